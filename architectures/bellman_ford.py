@@ -1,0 +1,89 @@
+"""A network shaped like Bellman-Ford: `h[u] = min over v of (W h[v] + e[v, u])`, round by round.
+
+A GNN runs an MLP on every pair in every layer. Here each pair or edge is encoded once, and a round
+is only an addition and a minimum, so that many rounds are cheap and all share their weights.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import torch
+from torch import Tensor, nn
+
+import reasoning_bench as rb
+
+from ._head import Head, HeadLayers, Layers, Width
+
+MIX_RATE = 0.1  # W acts once a round, so it should move more slowly than the other weights
+
+
+@dataclass(frozen=True)
+class BellmanFord(rb.Architecture):
+    """Encodes each pair or edge once, then relaxes the objects' states in light, shared rounds."""
+
+    name = "bellman-ford"
+    family = "relaxation"
+
+    aggregation: rb.nn.Aggregation = "min"
+    # By default as many as the task says a problem needs, or else one less than its objects.
+    rounds: Annotated[int, rb.Range(1, 10_000)] | None = None
+    channels: Width = 16  # numbers in an object's state
+    width: Width = 32  # of the encoders
+    depth: Layers = 1  # hidden layers in the encoder of pairs
+    gated: bool = True  # whether that encoder ends in the product of two linear maps
+    mix: bool = True  # whether W is learnt, starting from the identity, or stays the identity
+    head: HeadLayers = 0
+
+    def build(self, shape: rb.Shape) -> nn.Module:
+        return Network(self, shape)
+
+    def space(self) -> dict[str, list[Any]]:
+        return {"aggregation": ["min", "sum"], "depth": [1, 2], "head": [0, 2]}
+
+
+class Network(nn.Module):
+    def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
+        super().__init__()
+        self.how, self.rounds = options.aggregation, options.rounds or shape.steps
+        self.scale = 1 / (1 + shape.neighbours)  # keeps a sum from growing round by round
+        width, channels = options.width, options.channels
+        pair = 2 * shape.features + shape.edge_features
+        self.start = rb.nn.MLP(shape.features, width, channels)
+        self.encode = rb.nn.MLP(pair, *[width] * options.depth, rectify=True)
+        self.cost = rb.nn.MLP(width, channels)
+        self.gate = rb.nn.MLP(width, channels) if options.gated else None
+        self.mix = nn.Parameter(torch.zeros(channels, channels)) if options.mix else None
+        # For one answer a problem, each object adds a cost of ending there before the last minimum.
+        self.finish = None if shape.per_node else rb.nn.MLP(shape.features, width, channels)
+        self.head = Head(shape, channels, self.how, options.head, norm=False)
+
+    def forward(self, batch: rb.Batch) -> Tensor:
+        edges, used = rb.nn.edge_list(batch)  # [batch, slots, 2], [batch, slots]
+        edges = edges.contiguous()
+        pairs = rb.nn.gather(batch.nodes, edges.flatten(1)).unflatten(1, edges.shape[1:]).flatten(2)
+        if batch.edge_features is not None:
+            pairs = torch.cat([pairs, batch.edge_features], dim=-1)
+        hidden = self.encode(pairs)
+        cost = self.cost(hidden) if self.gate is None else self.cost(hidden) * self.gate(hidden)
+
+        h = self.start(batch.nodes)  # [batch, objects, channels]
+        sizes = batch.mask.sum(1)[:, None, None]
+        for done in range(1, (self.rounds or batch.mask.shape[1] - 1) + 1):
+            sent = h if self.mix is None else h + h @ (MIX_RATE * self.mix)
+            relaxed = rb.nn.relax(h, sent, cost, edges, used, self.how)
+            if self.how == "sum":
+                relaxed = relaxed * self.scale
+            if self.rounds is None:  # each problem stops by its own size, whatever its padding
+                relaxed = torch.where(done < sizes, relaxed, h)
+                if h.is_cpu and torch.equal(relaxed, h):  # elsewhere, asking would stall the device
+                    break
+            h = relaxed
+        if self.finish is not None:
+            h = h + self.finish(batch.nodes)
+        out: Tensor = self.head(h, batch.mask)
+        return out
+
+
+@rb.hookimpl
+def register_architectures() -> list[type[rb.Architecture]]:
+    return [BellmanFord]

@@ -1,0 +1,53 @@
+"""Deep Sets (Zaheer et al., 2017): `MLP(POOL over u of MLP(x[u]))`. Objects never meet in pairs."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+import reasoning_bench as rb
+
+from ._head import Head, HeadLayers, Layers, Width, need_a_set
+
+
+@dataclass(frozen=True)
+class DeepSets(rb.Architecture):
+    """Encodes each object alone, then pools."""
+
+    name = "deepsets"
+    family = "sets"
+
+    pooling: rb.nn.Pooling = "max"
+    layers: Layers = 2  # linear layers in an object's encoder
+    width: Width = 64
+    head: HeadLayers = 2
+    norm: bool = True
+
+    def build(self, shape: rb.Shape) -> nn.Module:
+        need_a_set(shape)
+        return Network(self, shape)
+
+    def space(self) -> dict[str, list[Any]]:
+        return {"pooling": ["max", "sum"], "layers": [2, 3], "width": [32, 64], "head": [0, 2]}
+
+
+class Network(nn.Module):
+    def __init__(self, sets: DeepSets, shape: rb.Shape) -> None:
+        super().__init__()
+        self.pooling, self.per_node = sets.pooling, shape.per_node
+        self.encode = rb.nn.MLP(shape.features, *[sets.width] * sets.layers)
+        self.head = Head(shape, sets.width * (1 + shape.per_node), sets.pooling, sets.head, sets.norm)
+
+    def forward(self, batch: rb.Batch) -> Tensor:
+        h = self.encode(batch.nodes)  # [batch, objects, width]
+        if self.per_node:  # each object answers from itself and the pooled set
+            whole = rb.nn.pool(h, batch.mask, self.pooling) * self.head.scale
+            h = torch.cat([h, whole[:, None].expand_as(h)], dim=-1)
+        out: Tensor = self.head(h, batch.mask)
+        return out
+
+
+@rb.hookimpl
+def register_architectures() -> list[type[rb.Architecture]]:
+    return [DeepSets]

@@ -1,0 +1,83 @@
+"""Graph neural networks: `h[u] = AGG over v of MLP(h[u], h[v])`, with min, max or sum for AGG."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar
+
+from torch import Tensor, nn
+
+import reasoning_bench as rb
+
+from ._head import Head, HeadLayers, Layers, Width
+
+
+@dataclass(frozen=True)
+class GNN(rb.Architecture):
+    family = "pairs"
+    aggregation: ClassVar[rb.nn.Aggregation]
+
+    layers: Layers = 1
+    width: Width = 32
+    depth: Annotated[int, rb.Range(1, 16)] = 2  # linear layers in a message
+    readout: rb.nn.Pooling | None = None  # by default the aggregation
+    head: HeadLayers = 2  # hidden layers after the readout
+    skip: bool = True  # add each layer's result to its input, widened at first by a linear map
+    norm: bool = True  # divide sums by the usual number of neighbours, and normalise the readout
+
+    def build(self, shape: rb.Shape) -> nn.Module:
+        return Network(self, shape)
+
+    def space(self) -> dict[str, list[Any]]:
+        return {"layers": [1, 2, 3], "width": [32, 64], "readout": ["max", "sum"], "head": [0, 2]}
+
+
+@dataclass(frozen=True)
+class MinGNN(GNN):
+    """Message passing between all pairs, or along a graph's edges, keeping the least message."""
+
+    name = "gnn-min"
+    aggregation = "min"
+
+
+@dataclass(frozen=True)
+class MaxGNN(GNN):
+    """Message passing between all pairs, or along a graph's edges, keeping the greatest message."""
+
+    name = "gnn-max"
+    aggregation = "max"
+
+
+@dataclass(frozen=True)
+class SumGNN(GNN):
+    """Message passing between all pairs, or along a graph's edges, adding the messages up."""
+
+    name = "gnn-sum"
+    aggregation = "sum"
+
+
+class Network(nn.Module):
+    def __init__(self, gnn: GNN, shape: rb.Shape) -> None:
+        super().__init__()
+        self.scale = 1 / shape.neighbours if gnn.norm and gnn.aggregation == "sum" else 1.0
+        self.embed = rb.nn.MLP(shape.features, gnn.width) if gnn.skip else None
+        inputs = [shape.features] + [gnn.width] * (gnn.layers - 1)
+        self.layers = nn.ModuleList(
+            rb.nn.MessageLayer(size, gnn.width, gnn.aggregation, gnn.depth, shape.edge_features)
+            for size in inputs
+        )
+        self.head = Head(shape, gnn.width, gnn.readout or gnn.aggregation, gnn.head, gnn.norm)
+
+    def forward(self, batch: rb.Batch) -> Tensor:
+        h = batch.nodes  # [batch, objects, features], then [batch, objects, width]
+        for index, layer in enumerate(self.layers):
+            messages = layer(h, batch)
+            if self.embed is None:
+                h = messages * self.scale
+            else:
+                h = (h if index else self.embed(h)).add(messages, alpha=self.scale)
+        out: Tensor = self.head(h, batch.mask)
+        return out
+
+
+@rb.hookimpl
+def register_architectures() -> list[type[rb.Architecture]]:
+    return [MinGNN, MaxGNN, SumGNN]

@@ -1,0 +1,100 @@
+"""Multilayer perceptrons on a whole problem laid out as one vector, as it comes or sorted."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+import reasoning_bench as rb
+
+from ._head import Layers, Width, need_a_set
+
+MOST_INPUTS = 200_000
+
+
+@dataclass(frozen=True)
+class MLP(rb.Architecture):
+    """An MLP on all objects side by side; for a graph, with its adjacency matrix."""
+
+    name = "mlp"
+    family = "flat"
+    order_invariant = False
+    default_lr = 1e-3
+
+    layers: Layers = 5  # hidden layers
+    width: Width = 256
+
+    def build(self, shape: rb.Shape) -> nn.Module:
+        return Flat(shape, [self.width] * self.layers)
+
+    def space(self) -> dict[str, list[Any]]:
+        return {"layers": [1, 2, 3, 5], "width": [64, 128, 256, 512]}
+
+
+@dataclass(frozen=True)
+class SortedMLP(MLP):
+    """The MLP on objects sorted by a column: what is left to learn once the loop is done for it."""
+
+    name = "sorted-mlp"
+    order_invariant = True
+
+    column: str | None = None  # by default the one that the task suggests, or else the first
+
+    def build(self, shape: rb.Shape) -> nn.Module:
+        need_a_set(shape)
+        by = shape.sort_by or 0
+        if self.column is not None:
+            names = [name.partition("=")[0] for name in shape.columns]
+            if self.column not in names:
+                raise rb.Unsupported(f"no column {self.column!r} among {list(dict.fromkeys(names))}")
+            by = names.index(self.column)
+        return Sorted(Flat(shape, [self.width] * self.layers, norm=True), by, shape.per_node)
+
+
+class Flat(nn.Module):
+    def __init__(self, shape: rb.Shape, hidden: list[int], norm: bool = False) -> None:
+        super().__init__()
+        self.shape = shape
+        inputs = shape.objects * (shape.features + shape.ragged)
+        inputs += shape.graph * shape.objects**2 * (1 + shape.edge_features)
+        if inputs > MOST_INPUTS:
+            raise rb.Unsupported(f"it would need {inputs:,} inputs; its limit is {MOST_INPUTS:,}")
+        # Once sorted, a place holds nearly the same value in every problem; the norm spreads it out.
+        self.norm = nn.BatchNorm1d(inputs, affine=False) if norm else nn.Identity()
+        self.mlp = rb.nn.MLP(inputs, *hidden, shape.outputs * shape.objects**shape.per_node)
+
+    def forward(self, batch: rb.Batch) -> Tensor:
+        count, objects = batch.mask.shape
+        room = self.shape.objects
+        if objects > room:
+            raise rb.Unsupported(f"its input has room for {room} objects, not {objects}")
+        rows = batch.nodes
+        if self.shape.ragged:  # tell padding from an object that happens to be all zeros
+            rows = torch.cat([rows, batch.mask[..., None].to(rows.dtype)], dim=-1)
+        x = nn.functional.pad(rows, (0, 0, 0, room - objects)).flatten(1)
+        if batch.edge_features is not None:
+            edges, used = rb.nn.edge_list(batch)
+            present = used[..., None].to(x.dtype)
+            entries = torch.cat([present, batch.edge_features * present], dim=-1)
+            places = (edges[..., 0] * room + edges[..., 1])[..., None].expand_as(entries)
+            matrix = x.new_zeros(count, room * room, entries.shape[-1])
+            x = torch.cat([x, matrix.scatter_add(1, places, entries).flatten(1)], dim=1)
+        out: Tensor = self.mlp(self.norm(x))
+        return out.view(count, room, -1)[:, :objects] if self.shape.per_node else out
+
+
+class Sorted(nn.Module):
+    def __init__(self, flat: Flat, by: int, per_node: bool) -> None:
+        super().__init__()
+        self.flat, self.by, self.per_node = flat, by, per_node
+
+    def forward(self, batch: rb.Batch) -> Tensor:
+        order = rb.nn.sort_objects(batch.nodes, batch.mask, self.by)
+        out: Tensor = self.flat(rb.Batch(rb.nn.gather(batch.nodes, order), batch.mask))
+        return rb.nn.gather(out, order.argsort(dim=1)) if self.per_node else out
+
+
+@rb.hookimpl
+def register_architectures() -> list[type[rb.Architecture]]:
+    return [MLP, SortedMLP]

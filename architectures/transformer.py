@@ -1,0 +1,61 @@
+"""A transformer encoder (Vaswani et al., 2017) without positions, so that it reads a set."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from torch import Tensor, nn
+
+import reasoning_bench as rb
+
+from ._head import Head, HeadLayers, Layers, Width, need_a_set
+
+
+@dataclass(frozen=True)
+class Transformer(rb.Architecture):
+    """Self-attention among the objects, without positions."""
+
+    name = "transformer"
+    family = "attention"
+
+    layers: Layers = 2
+    width: Width = 32
+    heads: Layers = 2
+    readout: rb.nn.Pooling = "max"
+    head: HeadLayers = 2
+
+    def __post_init__(self) -> None:
+        if self.width % self.heads:
+            raise rb.InputError(f"width={self.width} must be a multiple of heads={self.heads}")
+
+    def build(self, shape: rb.Shape) -> nn.Module:
+        need_a_set(shape)
+        return Network(self, shape)
+
+    def space(self) -> dict[str, list[Any]]:
+        return {"layers": [1, 2], "width": [32, 64], "readout": ["max", "sum"]}
+
+
+class Network(nn.Module):
+    def __init__(self, options: Transformer, shape: rb.Shape) -> None:
+        super().__init__()
+        width = options.width
+        self.embed = rb.nn.MLP(shape.features, width)
+        self.layers = nn.ModuleList(
+            nn.TransformerEncoderLayer(
+                width, options.heads, 2 * width, dropout=0.0, batch_first=True, norm_first=True
+            )
+            for _ in range(options.layers)
+        )
+        self.head = Head(shape, width, options.readout, options.head, norm=True)
+
+    def forward(self, batch: rb.Batch) -> Tensor:
+        h = self.embed(batch.nodes)  # [batch, objects, width]
+        for layer in self.layers:
+            h = layer(h, src_key_padding_mask=~batch.mask)
+        out: Tensor = self.head(h, batch.mask)
+        return out
+
+
+@rb.hookimpl
+def register_architectures() -> list[type[rb.Architecture]]:
+    return [Transformer]

@@ -1,0 +1,3 @@
+from reasoning_bench.cli.main import main
+
+main()

@@ -1,0 +1,98 @@
+"""The commands as Python functions."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from reasoning_bench.errors import InputError
+from reasoning_bench.experiments.curve import checked_target, curve_cells
+from reasoning_bench.experiments.dry_run import dry_run
+from reasoning_bench.experiments.export import exported
+from reasoning_bench.experiments.plan import RUN_DEFAULTS, Cell, Planner
+from reasoning_bench.experiments.request import Options, make_request
+from reasoning_bench.experiments.runner import Runner
+from reasoning_bench.reporting.results import DEFAULT_TARGET, Results
+
+
+def run(task: Any = None, architectures: Any = None, **options: Unpack[Options]) -> Results:
+    """Train architectures on a task: by default the MLP, the three GNNs and the aligned one.
+
+    A task or an architecture is a spec, a mapping, a class or an instance.
+    """
+    planner = _planner_for(task, architectures, options)
+    pairings = [one for task in planner.subjects() for one in planner.pairings(task, RUN_DEFAULTS)]
+    return _carry_out(planner, planner.cells(pairings))
+
+
+def matrix(tasks: Any = None, architectures: Any = None, **options: Unpack[Options]) -> Results:
+    """Train every architecture on every task, or those that are named."""
+    planner = Planner(make_request(tasks, architectures, options))
+    subjects, every = planner.subjects(), planner.every_architecture()
+    pairings = [one for task in subjects for one in planner.pairings(task, every)]
+    return _carry_out(planner, planner.cells(pairings))
+
+
+def curve(
+    task: Any = None,
+    architectures: Any = None,
+    *,
+    sizes: str | Sequence[int] | None = None,
+    target: float | str = DEFAULT_TARGET,
+    **options: Unpack[Options],
+) -> Results:
+    """Train on nested training sets, and find how many samples reach the target accuracy."""
+    goal = checked_target(target)
+    planner = _planner_for(task, architectures, options)
+    return _carry_out(planner, curve_cells(planner, sizes), goal)
+
+
+def search(
+    task: Any = None,
+    architectures: Any = None,
+    *,
+    trials: int | None = None,
+    **options: Unpack[Options],
+) -> Results:
+    """Find the structure that fits a task, or tune the named architectures with equal trials."""
+    from reasoning_bench.experiments.search import search_structures
+
+    return search_structures(_planner_for(task, architectures, options), trials)
+
+
+def pyg_data(
+    task: Any, count: int, *, seed: int = 0, split: str = "train", **options: Unpack[Options]
+) -> list[Any]:
+    """Raw problems as PyG `Data`, with the answer as `y`. A set becomes a complete graph."""
+    import torch
+    from torch_geometric.data import Data
+
+    data = exported(_planner_for(task, None, options), count, seed, split)
+    graphs = []
+    for problem, answer in zip(data.problems, data.answers, strict=True):
+        size, features = len(problem.nodes), problem.edge_features
+        edges = np.argwhere(~np.eye(size, dtype=bool)) if problem.edges is None else problem.edges
+        y = torch.tensor(np.atleast_1d(answer)[:size])
+        graph = Data(
+            x=torch.tensor(problem.nodes, dtype=torch.float32),
+            edge_index=torch.tensor(edges).T.contiguous(),
+            y=y.float() if y.is_floating_point() else y.long(),
+        )
+        if features is not None and features.shape[1]:
+            graph.edge_attr = torch.tensor(features, dtype=torch.float32)
+        graphs.append(graph)
+    return graphs
+
+
+def _planner_for(task: Any, architectures: Any, options: Options) -> Planner:
+    request = make_request(task, architectures, options)
+    if not request.tasks:
+        raise InputError("name a task, as in --task maxdiff. See `reasoning-bench list`.")
+    return Planner(request)
+
+
+def _carry_out(planner: Planner, cells: list[Cell], target: float | None = None) -> Results:
+    with Runner(planner) as runner:
+        if planner.request.dry_run:
+            return dry_run(runner, cells)
+        return Results(runner.run(cells), target=target)

@@ -1,0 +1,20 @@
+import typer
+
+from reasoning_bench.cli.options import Architectures, AsJson, Config, Plugins, Tasks, show
+
+
+def check(
+    tasks: Tasks = None,
+    architectures: Architectures = None,
+    plugins: Plugins = None,
+    config: Config = None,
+    as_json: AsJson = False,
+) -> None:
+    """Look for mistakes in plugins: those named, else those from --plugin, else all."""
+    from reasoning_bench.experiments.request import make_request
+    from reasoning_bench.plugins.check import examine
+
+    request = make_request(tasks, architectures, {"plugins": plugins, "config": config})
+    findings = examine(request.tasks, request.architectures, request.plugins)
+    show(findings, as_json)
+    raise typer.Exit(0 if findings.ok else 1)

@@ -1,0 +1,90 @@
+"""The `reasoning-bench` command."""
+
+import functools
+import logging
+import signal
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from typing import Annotated, Any
+
+import typer
+
+from reasoning_bench.cli import check, curve, export, listing, matrix, new, report, run, search
+from reasoning_bench.errors import InputError
+from reasoning_bench.version import VERSION
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"reasoning-bench {VERSION}")
+        raise typer.Exit
+
+
+@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Measure algorithmic alignment: which network structures learn which reasoning tasks."""
+
+
+class _Notices(logging.Handler):
+    """Says each thing once."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.said: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (text := record.getMessage()) not in self.said:
+            self.said.add(text)
+            _complain(f"notice: {text}")
+
+
+def _complain(text: str) -> None:
+    from reasoning_bench.reporting.text import printable
+
+    print(printable(text), file=sys.stderr)
+
+
+def _guarded(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def guarded(**arguments: Any) -> None:
+        try:
+            with redirect_stdout(sys.stderr):  # a plugin's print() must not end up in the JSON
+                command(**arguments)
+        except InputError as error:
+            _complain(f"error: {error}")
+            raise typer.Exit(2) from None
+        except KeyboardInterrupt:
+            raise typer.Exit(130) from None
+
+    return guarded
+
+
+for _name, _command in {
+    "run": run.run,
+    "matrix": matrix.matrix,
+    "curve": curve.curve,
+    "search": search.search,
+    "report": report.report,
+    "list": listing.list_plugins,
+    "new": new.new,
+    "check": check.check,
+    "export": export.export,
+}.items():
+    app.command(_name)(_guarded(_command))
+
+
+def main() -> None:
+    # A scheduler's SIGTERM ends a run as Ctrl-C does. A shell may have told us to ignore SIGINT.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.default_int_handler)
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="replace")  # a table must survive a terminal that has no Unicode
+    logging.getLogger("reasoning_bench").addHandler(_Notices())
+    app(prog_name="reasoning-bench")

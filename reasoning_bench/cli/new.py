@@ -1,0 +1,18 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from reasoning_bench.cli.options import flag, show
+
+
+def new(
+    kind: Annotated[str, typer.Argument(metavar="task|architecture")],
+    name: Annotated[str, typer.Argument(metavar="NAME")],
+    package: Annotated[bool, flag("--package", None, "Write an installable package.")] = False,
+) -> None:
+    """Write a plugin that works as it stands, to start from."""
+    from reasoning_bench.plugins.scaffold import scaffold
+    from reasoning_bench.reporting.text import plain
+
+    show(plain(scaffold(kind, name, package, Path())), as_json=False)

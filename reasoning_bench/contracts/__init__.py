@@ -1,0 +1,1 @@
+"""What plugins are written against: tasks, problems, answers, architectures and batches."""

@@ -1,0 +1,52 @@
+"""A task's training budget, which all architectures share."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+from reasoning_bench.contracts.parameters import Range
+
+Count = Annotated[int, Range(1, 100_000_000)]
+LearningRate = Annotated[float, Range(1e-12, 1e6)]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The defaults are those of the `quick` preset."""
+
+    train_size: Count = 50_000
+    validation_size: Count = 5_000
+    test_size: Count = 5_000
+    harder_size: Count = 1_000  # problems in each harder split
+    overlap: bool = False  # whether a problem may occur in more than one split
+    steps: Annotated[int, Range(1, 1_000_000_000)] = 5_000
+    batch_size: Annotated[int, Range(2, 65_536)] = 128
+    lr: LearningRate = 5e-3
+    schedule: Literal["linear", "halving"] = "linear"
+    warmup: Annotated[float, Range(0, 1)] = 0.05
+    weight_decay: Annotated[float, Range(0, 100)] = 0.01
+    beta2: Annotated[float, Range(0, 0.999999)] = 0.99
+    clip: Annotated[float, Range(0, 1e6)] = 1.0  # the largest gradient norm; 0 for no limit
+    validations: Annotated[int, Range(1, 1_000)] = 10
+    threads: Annotated[int, Range(1, 1_024)] = 1
+
+
+PRESETS: Mapping[str, Mapping[str, Any]] = {
+    "smoke": {
+        "train_size": 512,
+        "validation_size": 128,
+        "test_size": 128,
+        "harder_size": 32,
+        "steps": 20,
+        "batch_size": 32,
+        "validations": 2,
+    },
+    "quick": {},
+    "full": {"steps": 20_000, "validations": 20},
+}
+
+
+def steps_for(epochs: float, recipe: Recipe) -> int:
+    """The number of steps for which `epochs` is shorthand."""
+    return max(1, math.ceil(epochs * recipe.train_size / recipe.batch_size))

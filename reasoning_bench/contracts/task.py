@@ -1,0 +1,66 @@
+"""The base class of task plugins."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from reasoning_bench.contracts.answers import Answer, Array
+from reasoning_bench.contracts.hints import Hints
+from reasoning_bench.contracts.problems import Problem, Problems
+
+
+@dataclass(frozen=True)
+class Published:
+    """A published accuracy, as a fraction, for the task with its default parameters."""
+
+    architecture: str  # the spec of the nearest architecture here
+    accuracy: float
+    source: str
+
+
+class Task:
+    """Draws problems and knows their answers.
+
+    Subclass it as a frozen dataclass, whose fields are the task's parameters. `name`, `answer` and
+    `sample` are required; the rest is optional.
+    """
+
+    name: ClassVar[str]
+    version: ClassVar[int | str] = 1
+    aligned: ClassVar[str | None] = None  # the spec of the architecture that the theory predicts
+    reference: ClassVar[str] = "mlp"  # the spec against which gaps are measured
+    published: ClassVar[Sequence[Published]] = ()
+
+    def answer(self) -> Answer:
+        """The kind of answer: `Classes` or `Number`."""
+        raise NotImplementedError("a task must define answer()")
+
+    def sample(self, rng: np.random.Generator, count: int) -> tuple[Problems, Array]:
+        """Draw `count` problems and their answers, taking all randomness from `rng`."""
+        raise NotImplementedError("a task must define sample(rng, count)")
+
+    def solve(self, problem: Problem) -> Any:
+        """Answer one problem in the slow, obvious way. `check` holds `sample` against it."""
+        raise NotImplementedError
+
+    def dataset(self) -> tuple[Problems, Array] | None:
+        """In place of `sample`: all the problems there are, to be split among the three uses."""
+        return None
+
+    def hints(self) -> Hints:
+        """Column names and encodings, and other facts that every architecture is told."""
+        return Hints()
+
+    def harder(self) -> Mapping[str, "Task"]:
+        """Harder test splits by name, each usually this task with other parameters."""
+        return {}
+
+    def recipe(self, preset: str) -> Mapping[str, Any]:
+        """Recipe keys that replace the defaults of `smoke`, `quick` or `full`."""
+        return {}
+
+    def suggestions(self, preset: str) -> Mapping[str, Mapping[str, Any]]:
+        """Parameters and `lr` for the architectures that this task knows, by name or spec."""
+        return {}

@@ -1,0 +1,1 @@
+"""Drawing, validating, encoding and exchanging data sets. NumPy only."""

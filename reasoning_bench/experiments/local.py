@@ -1,0 +1,176 @@
+"""Executors, and the local one: worker processes on this machine."""
+
+import os
+import pickle
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Protocol
+
+import psutil
+
+from reasoning_bench.training.jobs import Job, Message, Outcome
+
+WORKER_BYTES = 700_000_000  # Python, torch, PyG and Numba, before any data
+CELLS_A_GPU = 4
+
+
+class Slot(Protocol):
+    """A place in which one job runs at a time."""
+
+    def run(self, job: Job) -> Iterator[Message]:
+        """Yield the job's messages. The last is its outcome, whatever happens to the worker."""
+
+
+class Executor(Protocol):
+    """All that the runner knows of where cells run."""
+
+    slots: Sequence[Slot]
+    description: str
+    starts_quickly: bool  # whether a job is cheap enough to start that timing each pairing pays
+
+    def close(self) -> None:
+        """Stop all work at once. It may be called while jobs run in other threads."""
+
+
+class Worker:
+    """A process that runs jobs, and is replaced when it dies or a job fails."""
+
+    def __init__(self, device: str, threads: int, timeout: float | None) -> None:
+        self._device, self._threads, self._timeout = device, threads, timeout
+        # Linux ties a child to the thread that started it, so that thread has to stay.
+        self._starter = ThreadPoolExecutor(1)
+        self._process: subprocess.Popen[bytes] | None = None
+        self._start()
+
+    def run(self, job: Job) -> Iterator[Message]:
+        if self._process is None or self._process.poll() is not None:
+            self._start()
+        process, inbox, deadline = self._process, self._inbox, None
+        assert process and process.stdin
+        with suppress(OSError, ValueError):  # if it is dead, the inbox will say so
+            pickle.dump(job, process.stdin, protocol=5)
+            process.stdin.flush()
+        while True:
+            try:
+                if deadline is not None and deadline < time.monotonic():
+                    raise queue.Empty
+                message = inbox.get(timeout=deadline and deadline - time.monotonic())
+            except (queue.Empty, ValueError):
+                reason = f"it ran for longer than the timeout of {self._timeout:g} s"
+                message = "outcome", Outcome.failure(reason, crashed=True)
+            if message is None:
+                message = "outcome", Outcome.failure(_death(process.wait()), crashed=True)
+            if message[0] == "started" and self._timeout:
+                deadline = time.monotonic() + self._timeout
+            if message[0] == "outcome":
+                if message[1].fields.get("status") == "failed":
+                    self._kill()  # an error may have left torch or CUDA in a bad state
+                yield message
+                return
+            yield message
+
+    def close(self) -> None:
+        self._starter.shutdown(wait=False)
+        self._kill()
+
+    def _start(self) -> None:
+        command = [sys.executable, "-P", "-m", "reasoning_bench.training.worker", self._device]
+        self._process = process = self._starter.submit(
+            lambda: subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                env=worker_environment(self._threads),
+                start_new_session=True,  # out of reach of the terminal's Ctrl-C
+            )
+        ).result()
+        self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        threading.Thread(target=_read, args=(process.stdout, self._inbox), daemon=True).start()
+
+    def _kill(self) -> None:
+        process, self._process = self._process, None
+        if process is not None:
+            process.kill()
+            process.wait()
+            with suppress(OSError):
+                process.stdin.close()  # type: ignore[union-attr]
+
+
+class LocalExecutor:
+    starts_quickly = True
+
+    def __init__(self, devices: list[str], workers: int, threads: int, timeout: float | None):
+        used = devices[:workers]
+        self.slots = [Worker(used[at % len(used)], threads, timeout) for at in range(workers)]
+        self.description = f"{', '.join(used)} with {workers} worker{'s' * (workers > 1)}"
+
+    def close(self) -> None:
+        for worker in self.slots:
+            worker.close()
+
+
+def most_workers(devices: list[str], threads: int) -> int:
+    """As many as there are cores for. A GPU's workers mostly wait, and get what they ask for."""
+    return max(1, cores() // threads) if devices == ["cpu"] else 1_024
+
+
+def default_workers(devices: list[str], threads: int, cell_bytes: int) -> int:
+    """As many as the cores and the free memory allow."""
+    by_memory = free_memory() // (WORKER_BYTES + cell_bytes)
+    by_device = {"cpu": cores(), "mps": 1}.get(devices[0], CELLS_A_GPU * len(devices))
+    return max(1, min(max(cores() // threads, len(devices)), by_device, by_memory))
+
+
+def cores() -> int:
+    """Physical cores that this process may use, within its affinity and its container's quota."""
+    limits = [psutil.cpu_count(logical=False) or os.cpu_count() or 1]
+    if hasattr(os, "sched_getaffinity"):
+        allowed = len(os.sched_getaffinity(0))
+        # A small virtual machine often presents its few CPUs as the threads of one core.
+        limits = [allowed, max(limits[0], 2)]
+    with suppress(OSError, ValueError):
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
+        limits.append(max(1, int(quota) // int(period)))
+    return min(limits)
+
+
+def free_memory() -> int:
+    available = psutil.virtual_memory().available
+    with suppress(OSError, ValueError):
+        return min(available, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    return available
+
+
+def worker_environment(threads: int) -> dict[str, str]:
+    pools = ("OMP", "MKL", "OPENBLAS", "NUMBA")
+    # By default glibc hands large tensors back to the system, and every step faults them in again.
+    allocator = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**28)}
+    return {
+        **allocator,
+        **os.environ,
+        **{f"{pool}_NUM_THREADS": str(threads) for pool in pools},
+        "PYTHONPATH": os.pathsep.join(os.path.abspath(folder) for folder in sys.path),
+    }
+
+
+def _read(pipe: IO[bytes], inbox: "queue.SimpleQueue[Message | None]") -> None:
+    with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
+        while True:
+            inbox.put(pickle.load(pipe))
+    inbox.put(None)
+
+
+def _death(status: int) -> str:
+    if status >= 0:
+        return f"its worker exited with status {status}"
+    name = signal.Signals(-status).name
+    guess = ", as happens when the system runs out of memory" if name == "SIGKILL" else ""
+    return f"its worker was killed by {name}{guess}"

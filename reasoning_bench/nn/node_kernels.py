@@ -1,0 +1,96 @@
+"""CPU kernels for maxima over a problem's objects and over its edges.
+
+Widths are multiples of `LANES`, and results go into arrays of zeros. Values that tie for a maximum
+share its gradient evenly, as in `torch.amax`.
+"""
+
+import numpy as np
+
+from reasoning_bench.contracts.answers import Array
+from reasoning_bench.nn.simd import LANES, add_to, if_equal, kernel, load, maximum, splat, store
+
+
+@kernel
+def pool_forward(x: Array, mask: Array, out: Array) -> None:
+    """`out[b] = max over real u of x[b, u]`."""
+    batch, objects, width = x.shape
+    for b in range(batch):
+        for c in range(0, width, LANES):
+            best = splat(-np.inf)
+            for u in range(objects):
+                if mask[b, u]:
+                    best = maximum(best, load(x, (b, u, c)))
+            store(out, (b, c), best)
+
+
+@kernel
+def pool_backward(x: Array, mask: Array, out: Array, d_out: Array, d_x: Array) -> None:
+    batch, objects, width = x.shape
+    for b in range(batch):
+        for c in range(0, width, LANES):
+            best, ties = load(out, (b, c)), splat(0)
+            for u in range(objects):
+                if mask[b, u]:
+                    ties = ties + if_equal(load(x, (b, u, c)), best, splat(1), splat(0))
+            share = load(d_out, (b, c)) / ties
+            for u in range(objects):
+                if mask[b, u]:
+                    won = if_equal(load(x, (b, u, c)), best, splat(1), splat(0))
+                    store(d_x, (b, u, c), won * share)
+
+
+@kernel
+def relax_forward(
+    kept: Array, sent: Array, cost: Array, edges: Array, used: Array, sign: float, out: Array
+) -> None:
+    """`out[u] = max(kept[u], max over edges (v, u) of sent[v] + cost[v, u])`; min if `sign` < 0."""
+    batch, objects, width = kept.shape
+    flip = splat(sign)
+    for b in range(batch):
+        for c in range(0, width, LANES):
+            for u in range(objects):
+                store(out, (b, u, c), load(kept, (b, u, c)))
+            for e in range(edges.shape[1]):
+                if used[b, e]:
+                    source, target = (b, edges[b, e, 0], c), (b, edges[b, e, 1], c)
+                    offer = load(sent, source) + load(cost, (b, e, c))
+                    store(out, target, flip * maximum(flip * load(out, target), flip * offer))
+
+
+@kernel
+def relax_backward(
+    kept: Array,
+    sent: Array,
+    cost: Array,
+    edges: Array,
+    used: Array,
+    out: Array,
+    d_out: Array,
+    d_kept: Array,
+    d_sent: Array,
+    d_cost: Array,
+) -> None:
+    batch, objects, width = kept.shape
+    shares = np.empty((objects, LANES), np.float32)  # counts the ties, then holds each one's share
+    for b in range(batch):
+        for c in range(0, width, LANES):
+            for u in range(objects):
+                won = if_equal(load(kept, (b, u, c)), load(out, (b, u, c)), splat(1), splat(0))
+                store(d_kept, (b, u, c), won)
+                store(shares, (u, 0), won)
+            for e in range(edges.shape[1]):
+                if used[b, e]:
+                    v, u = edges[b, e, 0], edges[b, e, 1]
+                    offer = load(sent, (b, v, c)) + load(cost, (b, e, c))
+                    won = if_equal(offer, load(out, (b, u, c)), splat(1), splat(0))
+                    store(d_cost, (b, e, c), won)
+                    add_to(shares, (u, 0), won)
+            for u in range(objects):
+                share = load(d_out, (b, u, c)) / load(shares, (u, 0))
+                store(shares, (u, 0), share)
+                store(d_kept, (b, u, c), load(d_kept, (b, u, c)) * share)
+            for e in range(edges.shape[1]):
+                if used[b, e]:
+                    share = load(d_cost, (b, e, c)) * load(shares, (edges[b, e, 1], 0))
+                    store(d_cost, (b, e, c), share)
+                    add_to(d_sent, (b, edges[b, e, 0], c), share)

@@ -1,0 +1,1 @@
+"""Finding, loading, scaffolding and checking plugins."""

@@ -1,0 +1,132 @@
+"""Which code a plugin consists of, so that an edit to any of it is noticed.
+
+A class from a file consists of that file and the user's own modules that it imports. A class from
+a script or a notebook consists of what its methods refer to, as the rest changes all the time.
+"""
+
+import ast
+import functools
+import hashlib
+import sys
+import types
+from collections.abc import Iterator
+from importlib.util import decode_source, resolve_name
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reasoning_bench.errors import is_plugin_code
+from reasoning_bench.plugins.parameters import as_json
+
+_WRITTEN_BY_HAND = ("__init__", "__post_init__", "__call__")
+
+
+def fingerprint(cls: type) -> str:
+    """Changes with the plugin's code, but not with comments, docstrings, layout or location."""
+    parts = sorted(_essence(text_of(module)) for module in modules_behind(cls))
+    if _is_loose(cls):
+        parts += [part for part in _walk(cls, set()) if isinstance(part, str)]
+    return hashlib.sha256("\n".join([cls.__qualname__, *parts]).encode()).hexdigest()
+
+
+def text_of(module: types.ModuleType) -> str:
+    text: str | None = vars(module).get("__source__")
+    return decode_source(Path(str(module.__file__)).read_bytes()) if text is None else text
+
+
+def modules_behind(cls: type) -> list[types.ModuleType]:
+    """The files that define a class, and those of the same author that they import."""
+    homes = [part for part in _walk(cls, set()) if isinstance(part, types.ModuleType)]
+    own = _package(cls.__module__)
+    found: dict[str, types.ModuleType] = {}
+    while homes:
+        module = homes.pop()
+        path = getattr(module, "__file__", None) or ""
+        installed = "-packages" in path and _package(module.__name__) != own
+        plugin = "__source__" in vars(module) or (is_plugin_code(path) and not installed)
+        if plugin and module.__name__ not in (*found, "__main__"):
+            found[module.__name__] = module
+            names = _imports(text_of(module), module.__package__ or "")
+            homes += [sys.modules[name] for name in names if name in sys.modules]
+    return list(found.values())
+
+
+def _package(module: str) -> str:
+    return module.partition(".")[0]
+
+
+def _is_loose(thing: Any) -> bool:
+    """Whether a class or function has no place in an importable file."""
+    if thing.__module__ == "__main__" or thing.__module__ not in sys.modules:
+        return True
+    file = getattr(sys.modules[thing.__module__], "__file__", None) or ""
+    return "<locals>" in thing.__qualname__ and is_plugin_code(file)
+
+
+def _walk(thing: Any, seen: set[int]) -> Iterator[str | types.ModuleType]:
+    """Descriptions of loose code and the values that it uses, and the modules where it ends."""
+    thing = getattr(thing, "__func__", None) or getattr(thing, "fget", None) or thing
+    thing = getattr(thing, "__wrapped__", thing) if callable(thing) else thing
+    if isinstance(thing, types.ModuleType):
+        yield thing
+    elif isinstance(thing, type | types.FunctionType):
+        if not _is_loose(thing):
+            yield sys.modules[thing.__module__]
+        elif id(thing) not in seen:
+            seen.add(id(thing))
+            for part in _members(thing):
+                yield from _walk(part, seen)
+    elif isinstance(thing, types.CodeType):
+        yield f"{thing.co_code.hex()} {thing.co_names}"
+        for constant in thing.co_consts:
+            yield from _walk(constant, seen)
+    elif isinstance(thing, np.ndarray):
+        yield hashlib.sha256(repr(thing.tolist()).encode()).hexdigest()
+    elif isinstance(thing, tuple | list | dict):
+        if id(thing) not in seen:
+            seen.add(id(thing))
+            for item in [*thing, *thing.values()] if isinstance(thing, dict) else thing:
+                yield from _walk(item, seen)
+            seen.remove(id(thing))
+    else:
+        yield repr(as_json(thing))
+
+
+def _members(thing: type | types.FunctionType) -> list[Any]:
+    if isinstance(thing, type):
+        own = [
+            value
+            for name, value in vars(thing).items()
+            if not name.startswith(("__", "_abc")) or name in _WRITTEN_BY_HAND
+        ]
+        return [*thing.__bases__, *own]
+    used = [thing.__globals__[name] for name in _names(thing.__code__) if name in thing.__globals__]
+    closure = [cell.cell_contents for cell in thing.__closure__ or () if cell != types.CellType()]
+    return [thing.__code__, thing.__defaults__, thing.__kwdefaults__, *used, *closure]
+
+
+def _names(code: types.CodeType) -> list[str]:
+    inner = [one for one in code.co_consts if isinstance(one, types.CodeType)]
+    return [*code.co_names, *(name for one in inner for name in _names(one))]
+
+
+@functools.cache
+def _imports(text: str, package: str) -> list[str]:
+    names = []
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and (package or not node.level):
+            base = resolve_name("." * node.level + (node.module or ""), package)
+            names += [base, *(f"{base}.{alias.name}" for alias in node.names)]
+    return names
+
+
+@functools.cache
+def _essence(text: str) -> str:
+    tree = ast.parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+    return ast.unparse(tree)

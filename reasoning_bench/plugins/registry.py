@@ -1,0 +1,160 @@
+"""The registry: every task and architecture that one command knows, and where each came from."""
+
+import dataclasses
+import importlib
+import logging
+import pkgutil
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from reasoning_bench.contracts.architecture import Architecture
+from reasoning_bench.contracts.task import Task
+from reasoning_bench.errors import InputError, blamed_on, describe, unknown
+from reasoning_bench.plugins import hooks
+from reasoning_bench.plugins.parameters import fields_of
+from reasoning_bench.plugins.sources import load_file
+from reasoning_bench.plugins.specs import normal_name
+
+logger = logging.getLogger(__name__)
+
+P = TypeVar("P", Task, Architecture)
+BUILT_IN = "built-in"
+NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,63}")
+_HOOKS = ("register_tasks", "register_architectures", "epoch_finished", "cell_finished")
+
+
+@dataclass(frozen=True)
+class Entry(Generic[P]):
+    name: str
+    cls: type[P]
+    origin: str
+
+
+class Shelf(Generic[P]):
+    """The plugins of one kind, by name."""
+
+    def __init__(self, base: type[P], noun: str) -> None:
+        self.base: type[P] = base
+        self.noun = noun
+        self.entries: dict[str, Entry[P]] = {}
+
+    def add(self, cls: Any, origin: str) -> Entry[P]:
+        entry = Entry(self._name_of(cls), cls, origin)
+        known = self.entries.setdefault(entry.name, entry)
+        if known.cls is not cls:
+            raise InputError(
+                f"the {self.noun} name {entry.name!r} is taken ({known.origin}); give "
+                f"{cls.__name__} another"
+            )
+        return known
+
+    def find(self, name: str) -> Entry[P]:
+        if name not in self.entries:
+            raise unknown(self.noun, name, self.entries, "See `reasoning-bench list`.")
+        return self.entries[name]
+
+    def _name_of(self, cls: Any) -> str:
+        if not (isinstance(cls, type) and issubclass(cls, self.base)):
+            raise InputError(f"expected a subclass of rb.{self.base.__name__}, not {cls!r}")
+        name = getattr(cls, "name", None)
+        if not isinstance(name, str) or not NAME.fullmatch(normal_name(name)):
+            raise InputError(
+                f"{cls.__name__} needs a name of at most 64 letters, digits, hyphens and dots, "
+                f'as in name = "my-{self.noun}"; it has {name!r}'
+            )
+        annotated = set(vars(cls).get("__annotations__", ())) - {"name"}
+        if annotated and "__dataclass_fields__" not in vars(cls) and not fields_of(cls):
+            raise InputError(f"{cls.__name__} has parameters, so it needs @dataclass(frozen=True)")
+        return normal_name(name)
+
+
+class Registry:
+    """Built-ins, installed entry points, then `plugins`: file paths, classes or hook holders."""
+
+    def __init__(self, plugins: Iterable[object] | Path | type = ()) -> None:
+        self.tasks = Shelf(Task, "task")
+        self.architectures = Shelf(Architecture, "architecture")
+        self.broken: dict[str, str] = {}  # installed plugins that did not load, with the errors
+        self._manager = _manager()
+        for package in ("reasoning_bench.tasks", "reasoning_bench.architectures"):
+            for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+                if not module.name.startswith("_"):
+                    self._register(importlib.import_module(f"{package}.{module.name}"), BUILT_IN)
+        self._load_installed()
+        for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
+            self.load(plugin)
+
+    def load(self, plugin: object) -> None:
+        for shelf in (self.tasks, self.architectures):
+            if isinstance(plugin, type) and issubclass(plugin, shelf.base):
+                shelf.add(plugin, "Python")
+                return
+        if isinstance(plugin, str | Path):
+            origin, plugin = str(plugin), load_file(Path(plugin).expanduser())
+        else:
+            origin = getattr(plugin, "__name__", type(plugin).__name__)
+        with blamed_on(f"the plugin {origin}"):
+            self._register(plugin, origin)
+
+    def notify(self, hook: str, **arguments: Any) -> None:
+        """Call the trackers. One that fails is dropped, as it must not cost a result."""
+        for tracker in getattr(self._manager.hook, hook).get_hookimpls():
+            try:
+                tracker.function(*(arguments[name] for name in tracker.argnames))
+            except Exception as error:
+                logger.warning("A tracker failed in %s and is now off: %s", hook, describe(error))
+                self._manager.unregister(tracker.plugin)
+
+    def _load_installed(self) -> None:
+        for point in entry_points(group=hooks.PROJECT):
+            origin = f"package {point.dist.name}" if point.dist else point.name
+            before = dict(self.tasks.entries), dict(self.architectures.entries)
+            try:
+                self._register(point.load(), origin)
+            except (Exception, SystemExit) as error:
+                self.tasks.entries, self.architectures.entries = before
+                self.broken[point.name] = describe(error)
+                logger.warning("The plugin %r (%s) is left out: %s", point.name, origin, describe(error))
+
+    def _register(self, plugin: object, origin: str) -> None:
+        if self._manager.is_registered(plugin):
+            return
+        alone = _manager()  # so that what its hooks return can be credited to it
+        marked = [name for name in dir(plugin) if alone.parse_hookimpl_opts(plugin, name)]
+        alone.register(plugin)
+        for name, caller in vars(alone.hook).items():
+            if not caller.has_spec():
+                raise unknown("hook", name, _HOOKS)
+        for name in _HOOKS:
+            if hasattr(plugin, name) and name not in marked:
+                raise InputError(f"{name} needs the decorator @rb.hookimpl")
+        found = 0
+        for shelf, hook in ((self.tasks, _HOOKS[0]), (self.architectures, _HOOKS[1])):
+            for result in getattr(alone.hook, hook)():
+                for cls in [result] if isinstance(result, type) else result:
+                    shelf.add(cls, origin)
+                    found += 1
+        if not found and not any(getattr(alone.hook, name).get_hookimpls() for name in _HOOKS[2:]):
+            raise InputError(
+                "it registers nothing. Add a function register_tasks or register_architectures, "
+                "decorated with @rb.hookimpl, that returns a list of classes."
+            )
+        self._manager.register(plugin, name=str(id(plugin)))
+
+
+def needs_parameters(cls: type) -> bool:
+    """Whether a plugin has a parameter without a default, so that its name alone is no spec."""
+    missing = dataclasses.MISSING
+    return any(one.default is missing is one.default_factory for one in fields_of(cls).values())
+
+
+def _manager() -> pluggy.PluginManager:
+    manager = pluggy.PluginManager(hooks.PROJECT)
+    manager.add_hookspecs(hooks)
+    return manager

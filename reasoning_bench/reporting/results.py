@@ -1,0 +1,125 @@
+"""What every command returns: cells and gaps as data, and as a table when printed."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from rich.console import Group, RenderableType
+
+from reasoning_bench.reporting import tables
+from reasoning_bench.reporting.curves import curves_of
+from reasoning_bench.reporting.summary import still_improving, summarise
+from reasoning_bench.reporting.text import counted, plain, rendered
+from reasoning_bench.store.record import FORMAT, ORDINARY, Record
+
+_AS_STORED = (
+    *("task", "architecture", "seed", "status", "reason", "device", "parameters", "seconds"),
+    *("task_parameters", "architecture_parameters", "recipe", "tuned", "identity"),
+)
+DEFAULT_TARGET = 0.9
+
+
+@dataclass(frozen=True)
+class Finished:
+    record: Record
+    reused: bool
+    path: Path
+
+    def to_json(self) -> dict[str, Any]:
+        record = self.record
+        baselines = {name: split.baseline for name, split in record.splits.items()}
+        return {key: getattr(record, key) for key in _AS_STORED} | {
+            "train_size": record.recipe["train_size"],
+            "reused": self.reused,
+            "baseline": baselines.get("test"),
+            "baselines": baselines,
+            "accuracy": {name: record.accuracy(name) for name in (*ORDINARY, *record.splits)},
+            "improving": record.status == "done" and still_improving(record),
+            "path": str(self.path),
+        }
+
+
+class Results:
+    """Print it for the table. `cells`, `gaps` and the rest are the parts of `to_json()`."""
+
+    def __init__(
+        self,
+        finished: Sequence[Finished],
+        *,
+        unfinished: int = 0,
+        target: float | None = None,
+        plan: Mapping[str, Any] | None = None,
+        best: Mapping[str, Any] | None = None,
+        before: Sequence[RenderableType] = (),
+        after: Sequence[RenderableType] = (),
+    ) -> None:
+        self._finished, self._unfinished, self._plan = finished, unfinished, plan
+        self._before, self._after = before, after
+        self._comparisons = summarise(one.record for one in finished)
+        # Without a target, as in a report, it takes three sizes to make a curve.
+        self._curves = curves_of(self._comparisons, target or DEFAULT_TARGET, 1 if target else 3)
+        self.best = best
+
+    @property
+    def ok(self) -> bool:
+        """Whether every cell finished or declined."""
+        return not self._unfinished and all(one.record.status != "failed" for one in self._finished)
+
+    @property
+    def cells(self) -> list[dict[str, Any]]:
+        return [one.to_json() for one in self._finished]
+
+    @property
+    def gaps(self) -> list[dict[str, Any]]:
+        entries = []
+        for comparison in self._comparisons:
+            reference, headline = comparison.newest.reference, comparison.headline()
+            for row in comparison.rows:
+                if row.label == reference:
+                    continue
+                gap = comparison.gap(row)
+                found = gap.interval
+                entries.append(
+                    {"task": comparison.task, "architecture": row.label, "reference": reference}
+                    | {"aligned": row.first.is_aligned, "headline": row is headline}
+                    | {"gap": found and found.value, "low": found and found.low}
+                    | {"high": found and found.high, "seeds": gap.seeds, "interval": gap.over}
+                    | {"reason": gap.reason, "train_size": comparison.recipe["train_size"]}
+                )
+        return entries
+
+    @property
+    def samples_needed(self) -> list[dict[str, Any]]:
+        return [entry for curves in self._curves for entry in curves.to_json()]
+
+    def to_json(self) -> dict[str, Any]:
+        """The object that `--json` prints."""
+        extras = {
+            "samples_needed": self.samples_needed,
+            "best": self.best,
+            "plan": self._plan,
+            "unfinished": self._unfinished,
+        }
+        always = {"format": FORMAT, "cells": self.cells, "gaps": self.gaps}
+        return always | {key: value for key, value in extras.items() if value}
+
+    def __rich__(self) -> RenderableType:
+        if self._plan is not None:
+            return tables.plan_table(self._plan)
+        sections = [*self._before, *(curves.view() for curves in self._curves)]
+        hidden = [point for curves in self._curves for point in curves.points]
+        rest = [one for one in self._comparisons if one not in hidden]
+        if len({one.task for one in rest}) > 1:
+            sections.append(tables.matrix(rest))
+        else:
+            sections += [tables.single(one) for one in rest]
+        if self._unfinished:
+            left = counted(self._unfinished, "cell")
+            sections.append(plain(f"Interrupted with {left} to go; the same command goes on from here."))
+        sections += self._after
+        spaced = [part for section in sections for part in ("", section)][1:]
+        return Group(*spaced or ["No cells."])
+
+    def __repr__(self) -> str:
+        return rendered(self.__rich__())

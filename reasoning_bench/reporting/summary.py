@@ -1,0 +1,156 @@
+"""From cells to comparisons: which cells belong together, and the gaps between them."""
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any, Literal
+
+from reasoning_bench.reporting.statistics import Interval, paired_interval, t_interval
+from reasoning_bench.store.record import ORDINARY, Record
+
+# Recipe keys in which the cells of one comparison may differ.
+FREE_KEYS = ("lr", "harder_size", "threads")
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """One architecture's seeds on one task, at one budget."""
+
+    cells: list[Record]
+
+    @property
+    def first(self) -> Record:
+        return (self.done or self.cells)[0]
+
+    @property
+    def label(self) -> str:
+        return self.first.architecture
+
+    @property
+    def done(self) -> list[Record]:
+        return [cell for cell in self.cells if cell.status == "done"]
+
+    @property
+    def failed(self) -> list[Record]:
+        return [cell for cell in self.cells if cell.status == "failed"]
+
+    def accuracy(self, split: str) -> float | None:
+        """The mean over the finished seeds, if each of them has a score."""
+        scores = [score for cell in self.done if (score := cell.accuracy(split)) is not None]
+        return fmean(scores) if scores and len(scores) == len(self.done) else None
+
+    @property
+    def improving(self) -> bool:
+        return any(still_improving(cell) for cell in self.done)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A row's test accuracy minus another's. Without an interval, `reason` says why."""
+
+    interval: Interval | None
+    seeds: int
+    over: Literal["seeds", "problems"] | None
+    reason: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """All architectures on one task, at one budget."""
+
+    rows: list[Row]
+
+    @property
+    def newest(self) -> Record:
+        return max((cell for row in self.rows for cell in row.cells), key=lambda cell: cell.finished)
+
+    @property
+    def task(self) -> str:
+        return self.rows[0].first.task
+
+    @property
+    def recipe(self) -> dict[str, Any]:
+        return self.rows[0].first.recipe
+
+    @property
+    def reference(self) -> Row | None:
+        label = self.newest.reference
+        return next((row for row in self.rows if row.label == label), None)
+
+    @property
+    def harder(self) -> list[str]:
+        names = (name for row in self.rows for cell in row.done for name in cell.splits)
+        return [name for name in dict.fromkeys(names) if name not in ORDINARY]
+
+    def baseline(self, split: str) -> float | None:
+        cells = [cell for row in self.rows for cell in row.done if split in cell.splits]
+        by_seed = {cell.seed: cell.splits[split].baseline for cell in cells}
+        known = [value for value in by_seed.values() if value is not None]
+        return fmean(known) if known else None
+
+    def headline(self) -> Row | None:
+        """The aligned architecture; failing one, the best on validation. Test data picks nothing."""
+        aligned = [row for row in self.rows if row.first.is_aligned]
+        declared = [row for row in aligned if row.label == row.first.aligned]
+        rivals = [row for row in self.rows if row is not self.reference]
+        return _best(declared or aligned or rivals)
+
+    def rival(self, row: Row) -> Row | None:
+        """The best on validation among the other families."""
+        return _best([other for other in self.rows if other.first.family != row.first.family and other.done])
+
+    def gap(self, row: Row) -> Gap:
+        if (reference := self.reference) is None:
+            return Gap(None, 0, None, f"the reference {self.newest.reference} has no cells here")
+        return gap_between(row, reference)
+
+
+def gap_between(row: Row, other: Row) -> Gap:
+    """Over the seeds that both finished on the same data."""
+    theirs = {(cell.seed, cell.data): cell for cell in other.done}
+    pairs = [(cell, theirs[key]) for cell in row.done if (key := (cell.seed, cell.data)) in theirs]
+    if not pairs:
+        for one in (other, row):
+            if not one.done:
+                verb = "failed" if one.first.status == "failed" else "declined"
+                return Gap(None, 0, None, f"{one.label} {verb}: {one.first.reason}")
+        return Gap(None, 0, None, f"{row.label} and {other.label} share no seed with the same data")
+    seeds = {cell.seed for cell in (*row.cells, *other.cells)}
+    lost = sorted(seeds - {cell.seed for cell, _ in pairs})
+    reason = f"seeds {lost} are left out, as one side lacks them" if lost else None
+    if len(pairs) == 1:
+        found = paired_interval(pairs[0][0].outcomes() - pairs[0][1].outcomes())
+    else:
+        found = t_interval([(a.accuracy("test") or 0) - (b.accuracy("test") or 0) for a, b in pairs])
+    interval = Interval(found.value, max(-1.0, found.low), min(1.0, found.high))
+    return Gap(interval, len(pairs), "seeds" if len(pairs) > 1 else "problems", reason)
+
+
+def still_improving(cell: Record) -> bool:
+    """Whether validation accuracy clearly rose in the last fifth of training, with room to go on.
+
+    Clearly means by a point and by two standard errors; room means that it ended below 99%.
+    """
+    early = [p.validation_accuracy for p in cell.curve if p.step <= 0.8 * cell.recipe["steps"]]
+    best = cell.accuracy("validation") or 0.0
+    error = math.sqrt(2 * best * (1 - best) / cell.splits["validation"].problems)
+    return bool(early) and best < 0.99 and best - max(early) > max(0.01, 2 * error)
+
+
+def setting(cell: Record, ignoring: Sequence[str] = ()) -> str:
+    """What must be equal for two cells to be compared."""
+    recipe = {key: value for key, value in cell.recipe.items() if key not in (*FREE_KEYS, *ignoring)}
+    return json.dumps([cell.task, cell.task_version, cell.task_parameters, recipe], sort_keys=True)
+
+
+def summarise(cells: Iterable[Record]) -> list[Comparison]:
+    groups: dict[str, dict[str, list[Record]]] = {}
+    for cell in cells:
+        groups.setdefault(setting(cell), {}).setdefault(cell.architecture, []).append(cell)
+    return [Comparison([Row(seeds) for seeds in group.values()]) for group in groups.values()]
+
+
+def _best(rows: list[Row]) -> Row | None:
+    return max(rows, key=lambda row: (bool(row.done), row.accuracy("validation") or 0), default=None)

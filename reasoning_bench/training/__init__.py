@@ -1,0 +1,1 @@
+"""One cell: its training step, loop, evaluation and device."""

@@ -1,0 +1,46 @@
+"""How much memory a model needs for one problem, found by watching it work on one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch.overrides import TorchFunctionMode
+
+from reasoning_bench.training.tensors import Resident
+
+LIVE_TENSORS = 6  # without gradients, about this many of the largest tensor exist at one time
+BYTES_A_PAIR = 8  # a floor for sets, as attention keeps its scores where they cannot be watched
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """Bytes for one problem. They depend on shapes alone, so batch sizes are repeatable."""
+
+    evaluation: int
+    training: int
+
+
+class _Watcher(TorchFunctionMode):
+    def __init__(self) -> None:
+        super().__init__()
+        self.sizes: list[int] = [0]
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Sequence[Any] = (), kwargs: Any = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        if isinstance(result, torch.Tensor) and not result._is_view():
+            self.sizes.append(result.numel() * result.element_size())
+        return result
+
+
+def footprint(model: torch.nn.Module, data: Resident) -> Footprint:
+    """Leaves the model in evaluation mode."""
+    model.eval()
+    batch = data.batch(torch.tensor([data.largest], device=data.device))
+    with torch.no_grad(), _Watcher() as watcher:
+        model(batch)
+    floor = BYTES_A_PAIR * batch.mask.shape[1] ** (2 if batch.edges is None else 1)
+    total = sum(watcher.sizes)
+    return Footprint(max(floor, min(total, LIVE_TENSORS * max(watcher.sizes))), max(floor, total))

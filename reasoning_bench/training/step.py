@@ -1,0 +1,107 @@
+"""One optimiser step, written so that it can be captured as a CUDA graph.
+
+Everything that it reads or changes is a tensor that stays at one address, and it never reads a
+value back to the host.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
+
+from reasoning_bench.contracts.answers import Answer
+from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.training.tensors import Resident, losses, outputs_of
+
+ALIGNMENT = 16  # floats; fast matrix products want each weight to start on such a boundary
+
+
+class Step:
+    """Call it to train on the problems `rows` at the rate `lr`, both of which the caller fills.
+
+    The model's parameters become views of one flat tensor. Clipping and AdamW then cost a handful
+    of operations, however many layers there are.
+    """
+
+    def __init__(self, model: nn.Module, data: Resident, kind: Answer, recipe: Recipe) -> None:
+        self.model, self.data, self.kind, self.recipe = model, data, kind, recipe
+        self.parameters = [one for one in model.parameters() if one.requires_grad]
+        if not self.parameters:
+            raise ValueError("the model has no parameters to train")
+        if any(parameter.dtype != torch.float32 for parameter in self.parameters):
+            raise ValueError("the model's parameters must all be float32")
+        device = data.device
+        sizes = [one.numel() + -one.numel() % ALIGNMENT for one in self.parameters]
+        self.weights, self.gradient, self.mean, self.variance = (
+            torch.zeros(sum(sizes), device=device) for _ in range(4)
+        )
+        self.gradients = []
+        slices = zip(self.weights.split(sizes), self.gradient.split(sizes), strict=True)
+        for parameter, (weight, gradient) in zip(self.parameters, slices, strict=True):
+            size = parameter.numel()
+            parameter.data = weight[:size].view(parameter.shape).copy_(parameter.data)
+            self.gradients.append(gradient[:size].view(parameter.shape))
+        self.rows = torch.zeros(recipe.batch_size, dtype=torch.long, device=device)
+        self.lr, self.count, self.loss_sum = (torch.zeros((), device=device) for _ in range(3))
+        self.parts = 1  # pieces into which a batch is cut when it does not fit in memory
+
+    def __call__(self) -> None:
+        assert self.data.targets is not None
+        self.gradient.zero_()
+        total = None
+        for rows in self.rows.tensor_split(self.parts):
+            batch, targets = self.data.batch(rows), self.data.targets.index_select(0, rows)
+            outputs = outputs_of(self.model, batch, self.kind)
+            loss = losses(outputs, targets, batch.mask, self.kind).sum() / len(self.rows)
+            found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
+            torch._foreach_add_(self.gradients, found)
+            total = loss.detach() if total is None else total + loss.detach()
+        if self.recipe.clip:
+            excess = torch.linalg.vector_norm(self.gradient).div_(self.recipe.clip).clamp_(min=1)
+            self.gradient.div_(excess)
+        self._update()
+        self.loss_sum.add_(total)  # type: ignore[arg-type]
+
+    def _update(self) -> None:
+        if self.weights.device.type in ("cpu", "cuda"):
+            adamw(
+                [self.weights],
+                [self.gradient],
+                [self.mean],
+                [self.variance],
+                [],
+                [self.count],
+                fused=True,
+                capturable=self.weights.is_cuda,
+                amsgrad=False,
+                beta1=0.9,
+                beta2=self.recipe.beta2,
+                lr=self.lr,
+                weight_decay=self.recipe.weight_decay,
+                eps=1e-8,
+                maximize=False,
+            )
+        else:
+            self.update_unfused()
+
+    def update_unfused(self) -> None:
+        """AdamW with its rate and step count on the device, which torch's unfused form lacks."""
+        beta2 = self.recipe.beta2
+        self.count += 1
+        self.weights *= 1 - self.lr * self.recipe.weight_decay
+        self.mean.lerp_(self.gradient, 0.1)
+        self.variance.lerp_(self.gradient.square(), 1 - beta2)
+        spread = (self.variance / (1 - beta2**self.count)).sqrt() + 1e-8
+        self.weights -= self.lr * self.mean / (1 - 0.9**self.count) / spread
+
+    def state(self) -> dict[str, Tensor]:
+        """Every tensor that a step changes, not copied."""
+        own = ("weights", "mean", "variance", "count", "loss_sum")
+        buffers = {f"buffer.{name}": buffer for name, buffer in self.model.named_buffers()}
+        return {name: getattr(self, name) for name in own} | buffers
+
+    def snapshot(self) -> dict[str, Tensor]:
+        return {name: tensor.clone() for name, tensor in self.state().items()}
+
+    def restore(self, snapshot: dict[str, Tensor]) -> None:
+        for name, tensor in self.state().items():
+            tensor.copy_(snapshot[name])

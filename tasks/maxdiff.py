@@ -1,0 +1,70 @@
+"""Maximum value difference (Xu et al., 2020): a summary statistic of a set."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import reasoning_bench as rb
+
+from ._treasures import VALUE, coordinates, treasures
+from ._tuning import suggest
+
+BLOG = "Singh (2020), blog post and notebooks"
+RATES: dict[float, str] = {}
+
+
+@dataclass(frozen=True)
+class MaxDiff(rb.Task):
+    """The difference in value between the most and the least valuable treasure."""
+
+    name = "maxdiff"
+    aligned = "gnn-max"
+    published = (rb.Published("mlp", 0.08, BLOG), rb.Published("gnn-sum", 0.985, BLOG))
+
+    objects: Annotated[int, rb.Range(1, 10_000)] = 25
+    dimensions: Annotated[int, rb.Range(0, 100)] = 8
+    max_coordinate: Annotated[float, rb.Range(0, 1e6)] = 20.0
+    max_value: Annotated[int, rb.Range(1, 10_000)] = 100
+    colours: Annotated[int, rb.Range(1, 100)] = 6
+    # A large set nearly always spans all values, unless each problem has a range of its own.
+    random_range: bool = False
+
+    def answer(self) -> rb.Classes:
+        return rb.Classes(self.max_value + 1)
+
+    def sample(self, rng: np.random.Generator, count: int) -> tuple[rb.Problems, NDArray[Any]]:
+        low, span = np.zeros((count, 1), int), np.full((count, 1), self.max_value)
+        if self.random_range:
+            span = rng.integers(0, span + 1)
+            low = rng.integers(0, self.max_value - span + 1)
+        values = rng.integers(low, low + span + 1, (count, self.objects))
+        places = rng.random((*values.shape, self.dimensions), np.float32) * self.max_coordinate
+        nodes = treasures(rng, places, values, self.colours)
+        return rb.Problems(nodes), values.max(axis=1) - values.min(axis=1)
+
+    def solve(self, problem: rb.Problem) -> int:
+        values = problem.nodes[:, VALUE].tolist()
+        return int(max(a - b for a in values for b in values))
+
+    def hints(self) -> rb.Hints:
+        return rb.Hints([*coordinates(self.dimensions), "value", "colour"], sort_by="value", steps=1)
+
+    def harder(self) -> dict[str, rb.Task]:
+        return {
+            "more-objects": replace(self, objects=2 * self.objects, random_range=True),
+        }
+
+    def recipe(self, preset: str) -> dict[str, Any]:
+        if preset == "smoke":
+            return {}
+        return {"train_size": 50_000, "validation_size": 5_000, "test_size": 5_000, "steps": 6_000 if preset == "quick" else 30_000}
+
+    def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
+        return suggest(RATES)
+
+
+@rb.hookimpl
+def register_tasks() -> list[type[rb.Task]]:
+    return [MaxDiff]

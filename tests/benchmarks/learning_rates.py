@@ -1,0 +1,46 @@
+"""Choose each built-in architecture's learning rate on a task, with the same tries for all.
+
+    python tests/benchmarks/learning_rates.py [TASK]...
+
+Each gets three rates at a third of the quick preset's steps. The best on validation data wins, and
+the lower validation loss breaks a tie. The output is the `RATES` of the task's file.
+"""
+
+import sys
+from dataclasses import replace
+
+from reasoning_bench.experiments.plan import Planner
+from reasoning_bench.experiments.request import make_request
+from reasoning_bench.experiments.runner import Runner
+
+RATES = (1e-3, 4e-3, 1.5e-2)
+
+
+def merit(result):
+    return max((p.validation_accuracy, -p.validation_loss) for p in result.record.curve)
+
+
+def main(tasks):
+    planner = Planner(make_request(tasks, None, {"out": "runs/rates", "quiet": True}))
+    with Runner(planner) as runner:
+        for subject in planner.subjects(harder=False):
+            budget = {"steps": subject.recipe.steps // 3, "validations": 2}
+            tries = [
+                replace(pairing, recipe=replace(pairing.recipe, lr=rate, **budget))
+                for pairing in planner.pairings(subject, planner.every_architecture())
+                for rate in RATES
+            ]
+            done = {}
+            for result in runner.run(planner.cells(tries)):
+                if result.record.status == "done":
+                    done.setdefault(result.record.architecture, []).append(result)
+            best = {}
+            for label, results in done.items():
+                best.setdefault(max(results, key=merit).record.recipe["lr"], []).append(label)
+                scores = "  ".join(f"{merit(one)[0]:6.1%} {-merit(one)[1]:.3f}" for one in results)
+                print(f"# {label:22} {scores}")
+            print(subject.choice.label, {rate: " ".join(best[rate]) for rate in sorted(best)}, flush=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
