@@ -37,7 +37,9 @@ class Network(nn.Module):
         super().__init__()
         self.pooling, self.per_node = sets.pooling, shape.per_node
         self.encode = rb.nn.MLP(shape.features, *[sets.width] * sets.layers)
-        self.head = Head(shape, sets.width * (1 + shape.per_node), sets.pooling, sets.head, sets.norm)
+        self.head = Head(
+            shape, sets.width * (1 + shape.per_node), sets.pooling, sets.head, sets.norm
+        )
 
     def forward(self, batch: rb.Batch) -> Tensor:
         h = self.encode(batch.nodes)  # [batch, objects, width]

@@ -34,11 +34,12 @@ class Network(nn.Module):
         from torch_geometric.nn import GINConv, GINEConv
 
         super().__init__()
+        width = gin.width
         self.edge_features, self.scale = shape.edge_features, 1 / shape.neighbours
-        self.embed = rb.nn.MLP(shape.features, gin.width)
+        self.embed = rb.nn.MLP(shape.features, width)
         self.layers = nn.ModuleList()
         for _ in range(gin.layers):
-            update = rb.nn.MLP(gin.width, gin.width, gin.width)
+            update = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
             # The input is scaled down for the sum's sake; eps starts so that h[u] is not.
             options = {"eps": shape.neighbours - 1, "train_eps": True}
             self.layers.append(
@@ -46,7 +47,7 @@ class Network(nn.Module):
                 if shape.edge_features
                 else GINConv(update, **options)
             )
-        self.head = Head(shape, gin.width, gin.readout, gin.head, norm=True)
+        self.head = Head(shape, width, gin.readout, gin.head, norm=True)
 
     def forward(self, batch: rb.Batch) -> Tensor:
         graph = batch.to_pyg()

@@ -47,7 +47,9 @@ class SortedMLP(MLP):
         if self.column is not None:
             names = [name.partition("=")[0] for name in shape.columns]
             if self.column not in names:
-                raise rb.Unsupported(f"no column {self.column!r} among {list(dict.fromkeys(names))}")
+                raise rb.Unsupported(
+                    f"no column {self.column!r} among {list(dict.fromkeys(names))}"
+                )
             by = names.index(self.column)
         return Sorted(Flat(shape, [self.width] * self.layers, norm=True), by, shape.per_node)
 
@@ -60,8 +62,7 @@ class Flat(nn.Module):
         inputs += shape.graph * shape.objects**2 * (1 + shape.edge_features)
         if inputs > MOST_INPUTS:
             raise rb.Unsupported(f"it would need {inputs:,} inputs; its limit is {MOST_INPUTS:,}")
-        # Once sorted, a place holds nearly the same value in every problem; the norm spreads it out.
-        self.norm = nn.BatchNorm1d(inputs, affine=False) if norm else nn.Identity()
+        self.norm = _gains(inputs) if norm else nn.Identity()
         self.mlp = rb.nn.MLP(inputs, *hidden, shape.outputs * shape.objects**shape.per_node)
 
     def forward(self, batch: rb.Batch) -> Tensor:
@@ -82,6 +83,17 @@ class Flat(nn.Module):
             x = torch.cat([x, matrix.scatter_add(1, places, entries).flatten(1)], dim=1)
         out: Tensor = self.mlp(self.norm(x))
         return out.view(count, room, -1)[:, :objects] if self.shape.per_node else out
+
+
+def _gains(inputs: int) -> nn.Module:
+    """Standardises each input anew, and gives it a gain that starts small.
+
+    Once sorted, a place holds nearly the same value in every problem, and the norm spreads it out.
+    The gains let the few inputs that matter outgrow the many that only invite memorising.
+    """
+    norm = nn.BatchNorm1d(inputs)
+    nn.init.constant_(norm.weight, 0.1)
+    return norm
 
 
 class Sorted(nn.Module):

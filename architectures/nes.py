@@ -17,6 +17,7 @@ class NES(rb.Architecture):
 
     name = "nes"
     family = "subsets"
+    default_lr = 3e-3
 
     encoder: Literal["sum", "lstm"] = "sum"  # the members' embeddings added up, or the paper's LSTM
     width: Width = 32
@@ -62,7 +63,9 @@ class Network(nn.Module):
             if self.lstm is None:
                 added = h + x
             else:
-                state = self.lstm(x.expand_as(h).flatten(0, 1), (h.flatten(0, 1), cell.flatten(0, 1)))
+                state = self.lstm(
+                    x.expand_as(h).flatten(0, 1), (h.flatten(0, 1), cell.flatten(0, 1))
+                )
                 added, cell = state[0].view_as(h), torch.cat([cell, state[1].view_as(h)], dim=1)
             h, real = torch.cat([h, added], dim=1), torch.cat([real, real & present], dim=1)
         out: Tensor = self.head(self.judge(h[:, 1:]), real[:, 1:])

@@ -29,7 +29,7 @@ _HOMES = {
     "Shape": "contracts.architecture",
     "Task": "contracts.task",
     "Unsupported": "errors",
-    "check": "plugins.check",
+    "check": "checks.examine",
     "curve": "api",
     "hookimpl": "plugins.hooks",
     "load_model": "training.predictor",
@@ -44,6 +44,7 @@ _HOMES = {
 if _TYPE_CHECKING:
     from reasoning_bench import nn
     from reasoning_bench.api import curve, matrix, pyg_data, run, search
+    from reasoning_bench.checks.examine import check
     from reasoning_bench.contracts.answers import Classes, Number
     from reasoning_bench.contracts.architecture import Architecture, Shape
     from reasoning_bench.contracts.batch import Batch
@@ -53,7 +54,6 @@ if _TYPE_CHECKING:
     from reasoning_bench.contracts.task import Published, Task
     from reasoning_bench.data.npz import read_npz
     from reasoning_bench.errors import InputError, Unsupported
-    from reasoning_bench.plugins.check import check
     from reasoning_bench.plugins.hooks import hookimpl
     from reasoning_bench.reporting.results import Results
     from reasoning_bench.reporting.stored import report

@@ -18,7 +18,8 @@ def by_rejection(
 
     A round has at most `most` tries. Parameters under which next to nothing is kept are an error.
     """
-    rounds, kept, tried = [], 0, 0
+    rounds: list[tuple[NDArray[Any], ...]] = []
+    kept = tried = 0
     while not rounds or kept < count:
         if tried > (PATIENCE + kept) * most:
             raise rb.InputError(

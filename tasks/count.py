@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import reasoning_bench as rb
+
 from ._tuning import suggest
 
 SMALL, CYLINDER, RED = 0, 2, 0
@@ -53,7 +54,12 @@ class Count(rb.Task):
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 20_000, "validation_size": 4_000, "test_size": 4_000, "steps": 2_000 if preset == "quick" else 10_000}
+        return {
+            "train_size": 20_000,
+            "validation_size": 4_000,
+            "test_size": 4_000,
+            "steps": 2_000 if preset == "quick" else 10_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
         return suggest(RATES)

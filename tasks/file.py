@@ -53,7 +53,7 @@ class File(rb.Task):
         values = values[np.isfinite(values)]  # the rest is reported when the data is checked
         whole = bool((values == values.round()).all())
         few = whole and values.min(initial=0) >= 0 and values.max(initial=0) < MOST_INFERRED_CLASSES
-        if self.classes or self.kind == "classes" or (few and self.kind is self.tolerance is None):
+        if self.classes or self.kind == "classes" or (few and not (self.kind or self.tolerance)):
             return rb.Classes(self.classes or int(values.max(initial=1)) + 1, per_node)
         usual = 0.5 if whole else float(values.std()) / 10 or 0.5
         return rb.Number(usual if self.tolerance is None else self.tolerance, per_node)

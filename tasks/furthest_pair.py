@@ -12,6 +12,7 @@ import reasoning_bench as rb
 from ._sampling import by_rejection, figure_3
 from ._treasures import COLOUR, VALUE, coordinates, treasures
 from ._tuning import suggest
+
 RATES: dict[float, str] = {}
 
 
@@ -45,7 +46,9 @@ class FurthestPair(rb.Task):
             axes = np.ascontiguousarray(places.T)  # [dimensions, objects, tries]
             distance = sum(np.abs(axis[first] - axis[second]) for axis in axes)  # [pairs, tries]
             pair, problem = np.nonzero(distance == np.max(distance, axis=0))
-            found = classes[nodes[problem, first[pair], COLOUR], nodes[problem, second[pair], COLOUR]]
+            found = classes[
+                nodes[problem, first[pair], COLOUR], nodes[problem, second[pair], COLOUR]
+            ]
             answers = np.zeros(tries, int)
             answers[problem] = found
             # Pairs that tie for the distance but differ in colours leave no single right answer.
@@ -68,7 +71,9 @@ class FurthestPair(rb.Task):
         return list(combinations_with_replacement(range(1, self.colours + 1), 2))
 
     def hints(self) -> rb.Hints:
-        return rb.Hints([*coordinates(self.dimensions), "value", rb.Column("colour", "one-hot")], steps=1)
+        return rb.Hints(
+            [*coordinates(self.dimensions), "value", rb.Column("colour", "one-hot")], steps=1
+        )
 
     def harder(self) -> dict[str, rb.Task]:
         return {
@@ -79,7 +84,12 @@ class FurthestPair(rb.Task):
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 60_000, "validation_size": 5_000, "test_size": 5_000, "steps": 3_000 if preset == "quick" else 15_000}
+        return {
+            "train_size": 60_000,
+            "validation_size": 5_000,
+            "test_size": 5_000,
+            "steps": 3_000 if preset == "quick" else 15_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
         return suggest(RATES)

@@ -11,6 +11,7 @@ import reasoning_bench as rb
 
 from ._graphs import both_ways, check_order, random_pairs
 from ._tuning import suggest
+
 RATES: dict[float, str] = {}
 
 
@@ -57,7 +58,13 @@ class MaxDegree(rb.Task):
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 10_000, "validation_size": 2_000, "test_size": 2_000, "batch_size": 32, "steps": 2_000 if preset == "quick" else 10_000}
+        return {
+            "train_size": 10_000,
+            "validation_size": 2_000,
+            "test_size": 2_000,
+            "batch_size": 32,
+            "steps": 2_000 if preset == "quick" else 10_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
         # Hidden layers bend the answer in ways that only show beyond the degrees seen in training.

@@ -49,7 +49,9 @@ class MaxDiff(rb.Task):
         return int(max(a - b for a in values for b in values))
 
     def hints(self) -> rb.Hints:
-        return rb.Hints([*coordinates(self.dimensions), "value", "colour"], sort_by="value", steps=1)
+        return rb.Hints(
+            [*coordinates(self.dimensions), "value", "colour"], sort_by="value", steps=1
+        )
 
     def harder(self) -> dict[str, rb.Task]:
         return {
@@ -59,10 +61,16 @@ class MaxDiff(rb.Task):
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 50_000, "validation_size": 5_000, "test_size": 5_000, "steps": 6_000 if preset == "quick" else 30_000}
+        return {
+            "train_size": 50_000,
+            "validation_size": 5_000,
+            "test_size": 5_000,
+            "steps": 6_000 if preset == "quick" else 30_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(RATES)
+        # A normalised readout speeds up learning, but with few samples it also helps to memorise.
+        return suggest(RATES, {"gnn-min": {"norm": False}, "gnn-max": {"norm": False}})
 
 
 @rb.hookimpl

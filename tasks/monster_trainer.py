@@ -38,7 +38,9 @@ class MonsterTrainer(rb.Task):
 
     def __post_init__(self) -> None:
         if self.monsters >= (cells := (self.max_coordinate + 1) ** 2):
-            raise rb.InputError(f"{self.monsters} monsters and a trainer do not fit in {cells} cells")
+            raise rb.InputError(
+                f"{self.monsters} monsters and a trainer do not fit in {cells} cells"
+            )
         if not self.moves or not all(1 <= moves <= self.monsters for moves in self.moves):
             raise rb.InputError(
                 f"moves must list route lengths from 1 to monsters={self.monsters}, "
@@ -122,7 +124,13 @@ class MonsterTrainer(rb.Task):
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 200_000, "validation_size": 6_000, "test_size": 6_000, "batch_size": 64, "steps": 12_000 if preset == "quick" else 36_000}
+        return {
+            "train_size": 200_000,
+            "validation_size": 6_000,
+            "test_size": 6_000,
+            "batch_size": 64,
+            "steps": 12_000 if preset == "quick" else 36_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
         return suggest(RATES, {name: {"layers": 4} for name in (*GNNS, "gin")})

@@ -11,6 +11,7 @@ import reasoning_bench as rb
 
 from ._graphs import both_ways, check_order, random_pairs
 from ._tuning import GNNS, suggest
+
 RATES: dict[float, str] = {}
 
 
@@ -79,17 +80,28 @@ class ShortestPath(rb.Task):
 
     def harder(self) -> dict[str, rb.Task]:
         return {
-            "more-objects": replace(self, min_nodes=4 * self.min_nodes, max_nodes=4 * self.max_nodes),
+            "more-objects": replace(
+                self, min_nodes=4 * self.min_nodes, max_nodes=4 * self.max_nodes
+            ),
             "larger-values": replace(self, max_weight=2 * self.max_weight),
         }
 
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 10_000, "validation_size": 2_000, "test_size": 2_000, "batch_size": 32, "steps": 3_000 if preset == "quick" else 15_000}
+        return {
+            "train_size": 10_000,
+            "validation_size": 2_000,
+            "test_size": 2_000,
+            "batch_size": 32,
+            "steps": 3_000 if preset == "quick" else 15_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(RATES, {name: {"layers": 6} for name in (*GNNS, "gin")} | {"bellman-ford": {"gated": False}})
+        return suggest(
+            RATES,
+            {name: {"layers": 6} for name in (*GNNS, "gin")} | {"bellman-ford": {"gated": False}},
+        )
 
 
 @rb.hookimpl

@@ -12,6 +12,7 @@ import reasoning_bench as rb
 
 from ._sampling import by_rejection, equal_shares
 from ._tuning import GNNS, suggest
+
 RATES: dict[float, str] = {}
 
 
@@ -75,7 +76,12 @@ class SubsetSum(rb.Task):
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}
-        return {"train_size": 40_000, "validation_size": 4_000, "test_size": 4_000, "steps": 3_000 if preset == "quick" else 15_000}
+        return {
+            "train_size": 40_000,
+            "validation_size": 4_000,
+            "test_size": 4_000,
+            "steps": 3_000 if preset == "quick" else 15_000,
+        }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
         return suggest(RATES, {name: {"layers": 3} for name in (*GNNS, "gin")})

@@ -11,10 +11,11 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Look for mistakes in plugins: those named, else those from --plugin, else all."""
+    from reasoning_bench.checks.examine import examine
+    from reasoning_bench.experiments.plan import Planner
     from reasoning_bench.experiments.request import make_request
-    from reasoning_bench.plugins.check import examine
 
     request = make_request(tasks, architectures, {"plugins": plugins, "config": config})
-    findings = examine(request.tasks, request.architectures, request.plugins)
+    findings = examine(Planner(request), request.tasks, request.architectures)
     show(findings, as_json)
     raise typer.Exit(0 if findings.ok else 1)

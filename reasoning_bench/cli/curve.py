@@ -6,7 +6,9 @@ from reasoning_bench.cli.options import experiment, flag
 
 @experiment
 def curve(
-    sizes: Annotated[str | None, flag("--sizes", "N,N,...", "The sizes of the training sets.")] = None,
+    sizes: Annotated[
+        str | None, flag("--sizes", "N,N,...", "The sizes of the training sets.")
+    ] = None,
     target: Annotated[str, flag("--target", "0.9", "The test accuracy to reach.")] = "0.9",
     **options: Any,
 ) -> "rb.Results":

@@ -27,7 +27,12 @@ def export(
 
     if to.suffix.lower() != ".npz":
         raise InputError(f"--to must name an .npz file, not {str(to)!r}")
-    options = {"preset": preset, "recipe": recipe_of(settings), "config": config, "plugins": plugins}
+    options = {
+        "preset": preset,
+        "recipe": recipe_of(settings),
+        "config": config,
+        "plugins": plugins,
+    }
     data = exported(Planner(make_request(task, None, options)), count, seed, split)
     write_npz(to, data)
     print(printable(f"Wrote {counted(len(data), 'problem')} to {to}."))

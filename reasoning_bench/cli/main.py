@@ -66,7 +66,7 @@ def _guarded(command: Callable[..., None]) -> Callable[..., None]:
     return guarded
 
 
-for _name, _command in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "run": run.run,
     "matrix": matrix.matrix,
     "curve": curve.curve,
@@ -76,7 +76,8 @@ for _name, _command in {
     "new": new.new,
     "check": check.check,
     "export": export.export,
-}.items():
+}
+for _name, _command in _COMMANDS.items():
     app.command(_name)(_guarded(_command))
 
 

@@ -24,33 +24,59 @@ Many = list[str] | None
 WHERE = "Where and how to run"
 
 Tasks = Annotated[Many, flag("--task", "SPEC", "A task, as in maxdiff:objects=50.")]
-Architectures = Annotated[Many, flag("--arch", "SPEC", "An architecture, as in gnn-sum:layers=2. Repeatable.")]
+Architectures = Annotated[
+    Many, flag("--arch", "SPEC", "An architecture, as in gnn-sum:layers=2. Repeatable.")
+]
 Plugins = Annotated[Many, flag("--plugin", "FILE.py", "Load a plugin file. Repeatable.")]
 Preset = Annotated[str | None, flag("--preset", "NAME", "smoke, quick (the default) or full.")]
-Settings = Annotated[Many, flag("--set", "KEY=VALUE", "Change the recipe, as in steps=2000. Repeatable.")]
-Config = Annotated[Path | None, flag("--config", "FILE.yaml", "Read settings from a file. Flags win.")]
+Settings = Annotated[
+    Many, flag("--set", "KEY=VALUE", "Change the recipe, as in steps=2000. Repeatable.")
+]
+Config = Annotated[
+    Path | None, flag("--config", "FILE.yaml", "Read settings from a file. Flags win.")
+]
 AsJson = Annotated[bool, flag("--json", None, "Print one JSON object.")]
 
 
 def _shared(
     task: Tasks = None,
     architectures: Architectures = None,
-    seeds: Annotated[str | None, flag("--seeds", "N", "Run seeds 0 to N-1. Default 1, or 3 with full.")] = None,
+    seeds: Annotated[
+        str | None, flag("--seeds", "N", "Run seeds 0 to N-1. Default 1, or 3 with full.")
+    ] = None,
     preset: Preset = None,
     settings: Settings = None,
     config: Config = None,
     plugins: Plugins = None,
-    reference: Annotated[str | None, flag("--reference", "SPEC", "Measure gaps from this architecture.")] = None,
-    tests: Annotated[Many, flag("--test", "SPEC", "Also test on this task, without training again.")] = None,
+    reference: Annotated[
+        str | None, flag("--reference", "SPEC", "Measure gaps from this architecture.")
+    ] = None,
+    tests: Annotated[
+        Many, flag("--test", "SPEC", "Also test on this task, without training again.")
+    ] = None,
     as_json: AsJson = False,
-    out: Annotated[Path | None, flag("--out", "DIR", "Store cells here. Default runs.", WHERE)] = None,
-    device: Annotated[str | None, flag("--device", "NAME", "auto, cpu, cuda, cuda:N or mps.", WHERE)] = None,
-    workers: Annotated[str | None, flag("--workers", "N", "Cells at a time. Default: what fits.", WHERE)] = None,
+    out: Annotated[
+        Path | None, flag("--out", "DIR", "Store cells here. Default runs.", WHERE)
+    ] = None,
+    device: Annotated[
+        str | None, flag("--device", "NAME", "auto, cpu, cuda, cuda:N or mps.", WHERE)
+    ] = None,
+    workers: Annotated[
+        str | None, flag("--workers", "N", "Cells at a time. Default: what fits.", WHERE)
+    ] = None,
     fresh: Annotated[bool, flag("--fresh", None, "Train stored cells again.", WHERE)] = False,
-    timeout: Annotated[str | None, flag("--timeout", "SECONDS", "Fail a cell that takes longer.", WHERE)] = None,
-    ray: Annotated[str | None, flag("--ray", "ADDRESS", "Run on Ray: HOST:PORT, auto or local.", WHERE)] = None,
-    shard: Annotated[str | None, flag("--shard", "I/N", "Run the Ith of N shares of the cells.", WHERE)] = None,
-    dry_run: Annotated[bool, flag("--dry-run", None, "List the cells and their cost, and stop.", WHERE)] = False,
+    timeout: Annotated[
+        str | None, flag("--timeout", "SECONDS", "Fail a cell that takes longer.", WHERE)
+    ] = None,
+    ray: Annotated[
+        str | None, flag("--ray", "ADDRESS", "Run on Ray: HOST:PORT, auto or local.", WHERE)
+    ] = None,
+    shard: Annotated[
+        str | None, flag("--shard", "I/N", "Run the Ith of N shares of the cells.", WHERE)
+    ] = None,
+    dry_run: Annotated[
+        bool, flag("--dry-run", None, "List the cells and their cost, and stop.", WHERE)
+    ] = False,
     quiet: Annotated[bool, flag("--quiet", None, "Show no progress.", WHERE)] = False,
 ) -> None:
     """Only the signature is used."""

@@ -8,7 +8,9 @@ from reasoning_bench.cli.options import AsJson, show
 
 
 def report(
-    folders: Annotated[list[Path] | None, typer.Argument(metavar="[DIR]...", help="Default runs.")] = None,
+    folders: Annotated[
+        list[Path] | None, typer.Argument(metavar="[DIR]...", help="Default runs.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show the cells stored in one or several folders."""

@@ -121,7 +121,9 @@ class Problems:
         if self.edges is None or self.edge_features is None or self.edge_counts is None:
             return Problem(nodes)
         used = slice(self.edge_counts[index])
-        return Problem(nodes, widen(self.edges[index, used]), widen(self.edge_features[index, used]))
+        return Problem(
+            nodes, widen(self.edges[index, used]), widen(self.edge_features[index, used])
+        )
 
     def __iter__(self) -> Iterator[Problem]:
         return (self[index] for index in range(len(self)))
@@ -163,7 +165,9 @@ def _numbers(name: str, values: ArrayLike, **axes: int | None) -> Array:
     if array.ndim != len(axes) or any(
         size not in (None, actual) for size, actual in zip(axes.values(), array.shape, strict=True)
     ):
-        wanted = ", ".join(axis if size is None else f"{size} {axis}" for axis, size in axes.items())
+        wanted = ", ".join(
+            axis if size is None else f"{size} {axis}" for axis, size in axes.items()
+        )
         hint = "; for one feature, add an axis with [..., None]" * (
             "features" in axes and array.ndim == 2
         )

@@ -152,9 +152,9 @@ def draw_split(
         kept, drawn = kept + len(chunk), drawn + len(chunk)
         if kept < drawn / 2:
             raise InputError(
-                f"task {task.name!r} has too few distinct problems: {1 - kept / drawn:.0%} of those "
-                f"drawn for {name!r} are already in an earlier split. Ask for smaller splits, or "
-                "allow it with --set overlap=true."
+                f"task {task.name!r} has too few distinct problems: {1 - kept / drawn:.0%} of "
+                f"those drawn for {name!r} are already in an earlier split. Ask for smaller "
+                "splits, or allow it with --set overlap=true."
             )
         if whole or kept >= count:
             break

@@ -53,7 +53,9 @@ class Encoding:
             columns, used = _columns(problems.edge_features, hints.edge_columns), problems.edge_mask
             edges = [_fit(column, x[used]) for column, x in columns]
         answers = train.answers[mask] if kind.per_node else train.answers
-        answer = _fit(Column("answer", "raw" if isinstance(kind, Classes) else "standardised"), answers)
+        answer = _fit(
+            Column("answer", "raw" if isinstance(kind, Classes) else "standardised"), answers
+        )
         return cls(kind, nodes, edges, answer)
 
     def inputs(self, problems: Problems, hints: Hints) -> dict[str, Array]:
@@ -84,7 +86,9 @@ class Encoding:
         """What architectures are told about these splits."""
         train = splits["train"].problems
         sizes = np.concatenate([split.problems.sizes for split in splits.values()])
-        messages = train.sizes * (train.sizes - 1) if train.edge_counts is None else train.edge_counts
+        messages = (
+            train.sizes * (train.sizes - 1) if train.edge_counts is None else train.edge_counts
+        )
         names = [name for code in self.nodes for name in code.names()]
         starts = {code.name: names.index(code.names()[0]) for code in self.nodes}
         if hints.sort_by is not None and hints.sort_by not in starts:

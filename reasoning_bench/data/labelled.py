@@ -69,11 +69,15 @@ def join(parts: Sequence[Labelled]) -> Labelled:
         raise InputError("the number of columns, or the presence of edges, differs between draws")
     columns = {name: [part.arrays()[name] for part in parts] for name in parts[0].arrays()}
     objects = max(int(sizes.max(initial=1)) for sizes in columns["sizes"])
-    slots = max((int(counts.max(initial=0)) for counts in columns.get("edge_counts", [])), default=0)
+    slots = max(
+        (int(counts.max(initial=0)) for counts in columns.get("edge_counts", [])), default=0
+    )
     joined = {}
     for name, arrays in columns.items():
         if arrays[0].ndim > 1:
-            arrays = [_resized(one, slots if name.startswith("edge") else objects) for one in arrays]
+            arrays = [
+                _resized(one, slots if name.startswith("edge") else objects) for one in arrays
+            ]
         joined[name] = np.concatenate(arrays)
     return _from_arrays(joined)
 
@@ -145,9 +149,9 @@ def _finite(name: str, array: Array, real: Array) -> Array:
 
 def _checked_answers(given: object, kind: Answer, problems: Problems) -> Array:
     wanted = problems.mask.shape if kind.per_node else (len(problems),)
-    if kind.per_node and isinstance(given, list | tuple) and all(np.ndim(row) for row in given):
-        if [len(row) for row in given] == problems.sizes.tolist():
-            given = _resized(pad("answers", given), wanted[-1])
+    rows = given if kind.per_node and isinstance(given, list | tuple) else None
+    if rows and [np.shape(row) for row in rows] == [(size,) for size in problems.sizes]:
+        given = _resized(pad("answers", rows), wanted[-1])
     try:
         answers = np.asarray(given)
     except ValueError:

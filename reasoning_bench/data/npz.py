@@ -43,13 +43,17 @@ def read_npz(path: str | Path) -> tuple[Problems, Array]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from None
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:
-        raise InputError(f"{path} is not a whole .npz file, as numpy.savez writes: {error}") from None
+        raise InputError(
+            f"{path} is not a whole .npz file, as numpy.savez writes: {error}"
+        ) from None
 
 
 def _read(archive: zipfile.ZipFile, member: str) -> Array:
     with archive.open(member) as file:
         first = np.lib.format.read_magic(file) == (1, 0)
-        header = np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+        header = (
+            np.lib.format.read_array_header_1_0 if first else np.lib.format.read_array_header_2_0
+        )
         shape, _, dtype = header(file)
         if dtype.hasobject:
             raise InputError(
@@ -58,6 +62,8 @@ def _read(archive: zipfile.ZipFile, member: str) -> Array:
             )
         need, limit = math.prod(shape) * dtype.itemsize, psutil.virtual_memory().total
         if need > limit:
-            raise InputError(f"{member} needs {need / 1e9:,.0f} GB; there are {limit / 1e9:,.0f} GB")
+            raise InputError(
+                f"{member} needs {need / 1e9:,.0f} GB; there are {limit / 1e9:,.0f} GB"
+            )
         file.seek(0)
         return np.lib.format.read_array(file, allow_pickle=False)

@@ -1,4 +1,4 @@
-"""Bringing one cell to completion: reuse it, resume it or train it, then score its harder splits."""
+"""Completing one cell: reuse it, resume it or train it, then score its harder splits."""
 
 import shlex
 import sys
@@ -24,7 +24,16 @@ class Stopped(Exception):
 
 def job_for(cell: Cell, action: Any, splits: Any, **more: Any) -> Job:
     pairing, subject = cell.pairing, cell.pairing.subject
-    return Job(action, subject.parcel, pairing.parcel, subject.kind, pairing.recipe, cell.seed, splits, **more)
+    return Job(
+        action,
+        subject.parcel,
+        pairing.parcel,
+        subject.kind,
+        pairing.recipe,
+        cell.seed,
+        splits,
+        **more,
+    )
 
 
 def stored_whole(cell: Cell, folder: Folder, data: str) -> Finished | None:
@@ -90,7 +99,9 @@ class Attempt:
                 reasons[name] = str(error)
         if splits:
             stored = {"shape": record.shape, "encoding": record.encoding}
-            job = job_for(self.cell, "evaluate", splits, state=self.folder.weights(record), **stored)
+            job = job_for(
+                self.cell, "evaluate", splits, state=self.folder.weights(record), **stored
+            )
             fields = self._perform(job, record).fields
             scores = fields.get("splits", {})
             reasons |= {name: fields["reason"] for name in splits if name not in scores}
@@ -99,8 +110,9 @@ class Attempt:
             if name in scores:
                 record.splits[name] = Split(**scores[name], task=spec, key=key)
             else:  # without a key, it is tried again on the next run
-                unscored = {"accuracy": None, "baseline": None, "problems": 0}
-                record.splits[name] = Split(**unscored, task=spec, reason=reasons[name])  # type: ignore[arg-type]
+                record.splits[name] = Split(
+                    accuracy=None, baseline=None, problems=0, task=spec, reason=reasons[name]
+                )
         self.folder.save(record, None)
 
     def _perform(self, job: Job, record: Record) -> Outcome:

@@ -45,7 +45,9 @@ class RayExecutor:
             problem = f"Ray picks the cards, so --device must be auto, cpu or cuda, not {device!r}"
         elif on_gpu and not gpus:
             problem = "device 'cuda' is not available: the Ray cluster has no GPU"
-        elif all(node["Resources"].get("CPU", 0) < threads for node in ray.nodes() if node["Alive"]):
+        elif all(
+            node["Resources"].get("CPU", 0) < threads for node in ray.nodes() if node["Alive"]
+        ):
             problem = f"no node of the Ray cluster has the {threads} CPUs that a cell needs"
         if problem:
             self._disconnect()
@@ -96,7 +98,9 @@ class RayExecutor:
             os.environ.setdefault("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
             options |= {"include_dashboard": False, "_node_ip_address": "127.0.0.1"}
         if address.startswith("ray://"):
-            raise InputError("Ray Client cannot stream results; run on a node, with --ray HOST:PORT")
+            raise InputError(
+                "Ray Client cannot stream results; run on a node, with --ray HOST:PORT"
+            )
         try:
             import ray
         except ImportError:

@@ -65,9 +65,11 @@ def _parse(content: bytes) -> dict[str, Any]:
         return {}
     if (size := _expanded_size(root, {})) > MOST_VALUES:
         raise InputError(f"its aliases expand to {size:,} values; the limit is {MOST_VALUES:,}")
-    document = loader.construct_document(root)  # type: ignore[no-untyped-call]
+    document = loader.construct_document(root)
     if not isinstance(document, dict):
-        raise InputError(f"expected lines such as 'tasks: [maxdiff]', with the keys {', '.join(KEYS)}")
+        raise InputError(
+            f"expected lines such as 'tasks: [maxdiff]', with the keys {', '.join(KEYS)}"
+        )
     config = normal_keys(document.items(), "the config")
     for key in config.keys() - set(KEYS):
         raise unknown("config key", key, KEYS)

@@ -32,7 +32,9 @@ def default_sizes(largest: int) -> list[int]:
 def checked_target(target: object) -> float:
     """A fraction; `90%` will do too."""
     if isinstance(target, str) and target.strip().endswith("%"):
-        return float(convert("target", target.strip()[:-1], Annotated[float, Range(0.1, 100)])) / 100
+        return (
+            float(convert("target", target.strip()[:-1], Annotated[float, Range(0.1, 100)])) / 100
+        )
     return float(convert("target", target, Annotated[float, Range(0.001, 1)]))
 
 

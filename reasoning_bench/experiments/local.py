@@ -21,6 +21,8 @@ from reasoning_bench.training.jobs import Job, Message, Outcome
 WORKER_BYTES = 700_000_000  # Python, torch, PyG and Numba, before any data
 CELLS_A_GPU = 4
 
+Inbox = queue.SimpleQueue[Message | None]  # None once the worker has gone
+
 
 class Slot(Protocol):
     """A place in which one job runs at a time."""
@@ -32,9 +34,11 @@ class Slot(Protocol):
 class Executor(Protocol):
     """All that the runner knows of where cells run."""
 
-    slots: Sequence[Slot]
     description: str
     starts_quickly: bool  # whether a job is cheap enough to start that timing each pairing pays
+
+    @property
+    def slots(self) -> Sequence[Slot]: ...
 
     def close(self) -> None:
         """Stop all work at once. It may be called while jobs run in other threads."""
@@ -59,15 +63,7 @@ class Worker:
             pickle.dump(job, process.stdin, protocol=5)
             process.stdin.flush()
         while True:
-            try:
-                if deadline is not None and deadline < time.monotonic():
-                    raise queue.Empty
-                message = inbox.get(timeout=deadline and deadline - time.monotonic())
-            except (queue.Empty, ValueError):
-                reason = f"it ran for longer than the timeout of {self._timeout:g} s"
-                message = "outcome", Outcome.failure(reason, crashed=True)
-            if message is None:
-                message = "outcome", Outcome.failure(_death(process.wait()), crashed=True)
+            message = self._next(process, inbox, deadline)
             if message[0] == "started" and self._timeout:
                 deadline = time.monotonic() + self._timeout
             if message[0] == "outcome":
@@ -81,6 +77,18 @@ class Worker:
         self._starter.shutdown(wait=False)
         self._kill()
 
+    def _next(
+        self, process: subprocess.Popen[bytes], inbox: Inbox, deadline: float | None
+    ) -> Message:
+        left = None if deadline is None else deadline - time.monotonic()
+        reason = f"it ran for longer than the timeout of {self._timeout or 0:g} s"
+        if left is None or left > 0:
+            with suppress(queue.Empty):
+                if message := inbox.get(timeout=left):
+                    return message
+                reason = _death(process.wait())
+        return "outcome", Outcome.failure(reason, crashed=True)
+
     def _start(self) -> None:
         command = [sys.executable, "-P", "-m", "reasoning_bench.training.worker", self._device]
         self._process = process = self._starter.submit(
@@ -92,7 +100,7 @@ class Worker:
                 start_new_session=True,  # out of reach of the terminal's Ctrl-C
             )
         ).result()
-        self._inbox: queue.SimpleQueue[Message | None] = queue.SimpleQueue()
+        self._inbox: Inbox = queue.SimpleQueue()
         threading.Thread(target=_read, args=(process.stdout, self._inbox), daemon=True).start()
 
     def _kill(self) -> None:
@@ -161,7 +169,7 @@ def worker_environment(threads: int) -> dict[str, str]:
     }
 
 
-def _read(pipe: IO[bytes], inbox: "queue.SimpleQueue[Message | None]") -> None:
+def _read(pipe: IO[bytes], inbox: Inbox) -> None:
     with pipe, suppress(EOFError, OSError, pickle.UnpicklingError):
         while True:
             inbox.put(pickle.load(pipe))

@@ -53,7 +53,9 @@ class Pairing:
         """The fields of a record that the plan decides, and that leave its identity alone."""
         task = self.subject.task
         with blamed_on(f"the published figures of task {task.name!r}"):
-            published = [] if changed_values(task) else [Figure(**asdict(x)) for x in task.published]
+            published = (
+                [] if changed_values(task) else [Figure(**asdict(x)) for x in task.published]
+            )
         return {
             "task": self.subject.choice.label,
             "architecture": self.choice.label,
@@ -165,7 +167,11 @@ class Planner:
         return Pairing(subject, choice, recipe, known is not None or "lr" in spec.values)
 
     def pairings(
-        self, subject: Subject, defaults: Iterable[object], named: Sequence[object] | None = None
+        self,
+        subject: Subject,
+        defaults: Iterable[object],
+        named: Sequence[object] | None = None,
+        reference: object = None,
     ) -> list[Pairing]:
         """The reference and the named architectures, or else `defaults` and the aligned one."""
         named = self.named if named is None else named
@@ -177,14 +183,16 @@ class Planner:
             twins = [one for one in pairings if one.variant == wanted.variant]
             if not twins:
                 pairings.insert(place, wanted)
-            return min(twins, key=lambda one: one.choice.label != wanted.choice.label, default=wanted)
+            return min(
+                twins, key=lambda one: one.choice.label != wanted.choice.label, default=wanted
+            )
 
         if subject.task.aligned and not named:
             with blamed_on(f"the aligned architecture of task {subject.choice.name!r}"):
                 include(subject.task.aligned, len(pairings))
-        reference = include(self.request.reference or subject.task.reference, 0)
-        pairings.sort(key=lambda one: one is not reference)
-        label = reference.choice.label
+        first = include(reference or self.request.reference or subject.task.reference, 0)
+        pairings.sort(key=lambda one: one is not first)
+        label = first.choice.label
         return [replace(one, reference=label, is_aligned=self.is_aligned(one)) for one in pairings]
 
     def is_aligned(self, pairing: Pairing) -> bool:
@@ -206,6 +214,3 @@ class Planner:
         index, shards = self.request.shard
         cells = [Cell(pairing, seed) for pairing in pairings for seed in seeds]
         return cells[(index - 1) % shards :: shards]
-
-
-

@@ -65,7 +65,10 @@ class Progress:
         if kind in ("started", "progress"):
             self.running[cell] = content or 0
         elif kind == "validated":
-            self.running[cell], self.accuracy[cell] = content["step"], content["validation_accuracy"]
+            self.running[cell], self.accuracy[cell] = (
+                content["step"],
+                content["validation_accuracy"],
+            )
         elif kind == "notice":
             logger.warning("%s: %s", cell.title, content)
         elif kind == "held" and cell not in self.held:
@@ -111,7 +114,9 @@ class Progress:
 
     def _status(self) -> str:
         left = self.seconds_left() if self.count < len(self.costs) else None
-        return f"{self.count}/{len(self.costs)} cells" + (f", about {duration(left)} left" if left else "")
+        return f"{self.count}/{len(self.costs)} cells" + (
+            f", about {duration(left)} left" if left else ""
+        )
 
     def _display(self) -> RenderableType:
         bars = Table.grid(padding=(0, 2))

@@ -103,7 +103,9 @@ def merge_recipes(*layers: Mapping[str, Any]) -> dict[str, Any]:
         if values.keys() & {"steps", "epochs"}:
             merged = {key: value for key, value in merged.items() if key not in ("steps", "epochs")}
         if "epochs" in values:
-            merged["epochs"] = convert("epochs", values.pop("epochs"), Annotated[float, Range(1e-6, 1e7)])
+            merged["epochs"] = convert(
+                "epochs", values.pop("epochs"), Annotated[float, Range(1e-6, 1e7)]
+            )
         merged |= typed_values(Recipe, values)
     return merged
 

@@ -126,9 +126,13 @@ class Runner:
             if cell.seed == first_seed:
                 supply.data(cell)
         longest = max(cell.pairing.recipe.steps for cell in cells)
-        timed = executor.starts_quickly and len(cells) > len(executor.slots) and longest >= WORTH_TIMING
+        timed = (
+            executor.starts_quickly and len(cells) > len(executor.slots) and longest >= WORTH_TIMING
+        )
         estimates = self.estimates(cells) if timed else {}
-        costs = {c: estimates[c.pairing].seconds if timed else c.pairing.recipe.steps for c in cells}
+        costs = {
+            c: estimates[c.pairing].seconds if timed else c.pairing.recipe.steps for c in cells
+        }
         # Seed by seed, so that only one seed's data is in memory; within it, the cheap cells first.
         cells = sorted(cells, key=lambda cell: (cell.seed, costs[cell]))
 
@@ -162,7 +166,7 @@ class Runner:
             try:
                 result = work(cell, slot, lambda kind, content: events.put((cell, kind, content)))
             except Stopped:
-                return
+                return None
             except BaseException as error:
                 self._stop.set()
                 return events.put((cell, "error", error))

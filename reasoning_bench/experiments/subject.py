@@ -139,4 +139,6 @@ def _columns(task: Task, example: Labelled) -> str:
     nodes, edges = layout(example.problems)
     names = [one if isinstance(one, str) else one.name for one in hints_of(task).columns]
     columns = f"{nodes} columns" + (f" ({', '.join(names)})" if names else "")
-    return f"sets with {columns}" if edges is None else f"graphs with {columns} and {edges} on edges"
+    return (
+        f"sets with {columns}" if edges is None else f"graphs with {columns} and {edges} on edges"
+    )

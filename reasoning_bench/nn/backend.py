@@ -30,7 +30,8 @@ def _load() -> ModuleType | None:
 
         if simd.uncached:
             raise RuntimeError("it has no folder for its cache; set NUMBA_CACHE_DIR")
-        fused.pool_max(torch.zeros(1, 1, 1), torch.ones(1, 1, dtype=torch.bool))
+        one = torch.ones(1, 1, 1, dtype=torch.float32, device="cpu")
+        fused.pool(one, one[0].bool(), 1.0)
     except Exception as error:
         logger.warning("Numba cannot run (%s), so the slower torch path is used.", error)
         return None

@@ -42,16 +42,17 @@ class MLP(nn.Module):
 
 def pool(x: Tensor, mask: Tensor, how: Pooling) -> Tensor:
     """Reduce [batch, objects, width] to [batch, width] over the objects where `mask` is true."""
-    if how == "min":
-        return -pool(-x, mask, "max")
-    if how == "max":
-        if (fused := fused_for(x)) and x.dim() == 3 and mask.shape == x.shape[:2]:
-            return torch.as_tensor(fused.pool_max(x, mask))
-        return x.masked_fill(~mask[..., None], -math.inf).amax(-2)
     if how not in get_args(Pooling):
         raise unknown("pooling", how, get_args(Pooling))
-    total = (x * mask[..., None].to(x.dtype)).sum(-2)
-    return total if how == "sum" else total / mask.sum(-1, keepdim=True).clamp(min=1)
+    if (fused := fused_for(x)) and x.dim() == 3 and mask.shape == x.shape[:2]:
+        total = torch.as_tensor(fused.pool(x, mask, {"min": -1.0, "max": 1.0}.get(how, 0.0)))
+    elif how == "min":
+        total = x.masked_fill(~mask[..., None], math.inf).amin(-2)
+    elif how == "max":
+        total = x.masked_fill(~mask[..., None], -math.inf).amax(-2)
+    else:
+        total = x.masked_fill(~mask[..., None], 0).sum(-2)
+    return total / mask.sum(-1, keepdim=True).clamp(min=1) if how == "mean" else total
 
 
 def gather(x: Tensor, index: Tensor) -> Tensor:

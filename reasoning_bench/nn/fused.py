@@ -12,8 +12,8 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from reasoning_bench.contracts.answers import Array
 from reasoning_bench.nn import matrix_kernels, node_kernels, pair_kernels
+from reasoning_bench.nn.matrix_kernels import Arrays
 from reasoning_bench.nn.simd import LANES
 
 
@@ -29,166 +29,157 @@ def fits_linear(x: Tensor, weight: Tensor) -> bool:
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None, rectify: bool) -> Tensor:
     """`x @ weight.T + bias`, through a ReLU if `rectify`."""
     bias = weight.new_zeros(len(weight)) if bias is None else bias
-    out: Tensor = _Linear.apply(x.contiguous(), weight, bias, rectify)
+    return _apply(_Linear, x.contiguous(), weight, bias, rectify)
+
+
+def pass_messages(
+    h: Tensor, mask: Tensor, aggregation: str, weights: list[Tensor]
+) -> Tensor | None:
+    """A `MessageLayer` on a set, from each linear layer's weight and bias; None without a kernel."""
+    depth, keep = len(weights) // 2, torch.is_grad_enabled()
+    if weights[0].shape[1] != 2 * h.shape[2] or weights[0].dtype != h.dtype:
+        return None  # torch has the better words for such a mistake
+    if aggregation == "sum" and depth == 2:
+        weights = [*weights[:2], h.new_zeros(0, 0), h.new_zeros(0), *weights[2:]]
+    if aggregation == "sum" and depth in (2, 3):
+        return _apply(_SumLayer, h, mask, keep and depth == 3, *weights)
+    if depth == 2:
+        return _apply(
+            _MaxLayer, h, mask, *weights, h.new_full((1,), 1 if aggregation == "max" else -1)
+        )
+    return None
+
+
+def pool(x: Tensor, mask: Tensor, sign: float) -> Tensor:
+    """Over each problem's real objects: the maximum, minimum or sum if `sign` is 1, -1 or 0."""
+    return _cut(_apply(_Pool, _pad(x), mask, sign), x)
+
+
+def relax(
+    kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, used: Tensor, sign: float
+) -> Tensor:
+    """One round of `blocks.relax`: a maximum, or a minimum if `sign` is -1."""
+    return _cut(_apply(_Relax, _pad(kept), _pad(sent), _pad(cost), edges, used, sign), kept)
+
+
+def _apply(function: Any, *arguments: object) -> Tensor:
+    out: Tensor = function.apply(*arguments)
     return out
 
 
-def pair_sum(own: Tensor, other: Tensor, mask: Tensor) -> Tensor:
-    """For each `u`, the sum over the other real objects `v` of `relu(own[u] + other[v])`."""
-    return _cut(_PairSum.apply(_pad(own), _pad(other), mask), own)
-
-
-def pair_max(own: Tensor, other: Tensor, mask: Tensor, weight: Tensor) -> Tensor:
-    """Likewise the maximum of `relu(own[u] + other[v]) @ weight.T`; zero without any `v`."""
-    return _cut(_PairMax.apply(_pad(own), _pad(other), mask, _pad(weight, axes=2)), own)
-
-
-def deep_pair_sum(own: Tensor, other: Tensor, mask: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """Likewise the sum of `relu(relu(own[u] + other[v]) @ weight.T + bias)`."""
-    padded = _pad(own), _pad(other), mask, _pad(weight, axes=2), _pad(bias)
-    return _cut(_DeepPairSum.apply(*padded, torch.is_grad_enabled()), own)
-
-
-def pool_max(x: Tensor, mask: Tensor) -> Tensor:
-    """The maximum over each problem's real objects."""
-    return _cut(_PoolMax.apply(_pad(x), mask), x)
-
-
-def relax(kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, used: Tensor, sign: float) -> Tensor:
-    """One round of `blocks.relax`: a maximum, or a minimum if `sign` is -1."""
-    return _cut(_Relax.apply(_pad(kept), _pad(sent), _pad(cost), edges, used, sign), kept)
-
-
-def _pad(x: Tensor, axes: int = 1) -> Tensor:
+def _pad(x: Tensor) -> Tensor:
     spare = -x.shape[-1] % LANES
-    return (torch.nn.functional.pad(x, (0, spare) * axes) if spare else x).contiguous()
+    return (torch.nn.functional.pad(x, (0, spare)) if spare else x).contiguous()
 
 
 def _cut(x: Tensor, like: Tensor) -> Tensor:
     return x if x.shape[-1] == like.shape[-1] else x[..., : like.shape[-1]]
 
 
-def _arrays(*tensors: Tensor) -> list[Array]:
-    return [tensor.detach().contiguous().numpy() for tensor in tensors]
+def _arrays(*tensors: Tensor) -> tuple[Any, ...]:
+    return tuple(tensor.contiguous().numpy(force=True) for tensor in tensors)
 
 
 def _zeros(*tensors: Tensor) -> list[Tensor]:
-    return [torch.zeros(tensor.shape, dtype=torch.float32) for tensor in tensors]
+    return [tensor.new_zeros(tensor.shape) for tensor in tensors]
 
 
-def _launch(
-    kernel: Callable[..., None], *tensors: Tensor, shared: range = range(0), sums: int = 0
-) -> None:
-    """Run a pair kernel with the batch divided among torch's number of threads.
-
-    The tensors at the positions `shared` have no batch axis. Nor have the last `sums`, in which
-    the threads' results add up.
-    """
-    arrays = _arrays(*tensors)
-    threads = min(torch.get_num_threads(), len(arrays[0]))
+def _launch(kernel: Callable[..., None], batched: Arrays, weights: Arrays, *totals: Arrays) -> None:
+    """Run a pair kernel with the batch divided among torch's number of threads."""
+    count = len(batched[0])
+    threads = min(torch.get_num_threads(), count)
     if threads <= 1:
-        return kernel(*arrays)
-    inputs, totals = arrays[: len(arrays) - sums], arrays[len(arrays) - sums :]
+        kernel(batched, weights, *totals)
+        return
 
-    def share(thread: int) -> list[Array]:
-        rows = slice(*(len(arrays[0]) * edge // threads for edge in (thread, thread + 1)))
-        parts = [total.copy() for total in totals]
-        kernel(*(x if at in shared else x[rows] for at, x in enumerate(inputs)), *parts)
-        return parts
+    def share(thread: int) -> list[Arrays]:
+        rows = slice(count * thread // threads, count * (thread + 1) // threads)
+        own = [tuple(total.copy() for total in group) for group in totals]
+        kernel(tuple(array[rows] for array in batched), weights, *own)
+        return own
 
     with ThreadPoolExecutor(threads) as pool:
-        results = list(pool.map(share, range(threads)))
-    for total, *parts in zip(totals, *results, strict=True):
-        total += sum(parts)
-    return None
+        shares = list(pool.map(share, range(threads)))
+    for group, *parts in zip(totals, *shares, strict=True):
+        for total, *terms in zip(group, *parts, strict=True):
+            total += sum(terms)
 
 
 class _Linear(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor, rectify: bool) -> Tensor:
         out = x.new_empty(*x.shape[:-1], len(weight))
-        rows, weight_t, shift = _arrays(x.view(-1, x.shape[-1]), weight.T, bias)
-        out_rows = out.numpy().reshape(len(rows), -1)
-        matrix_kernels.linear_forward(rows, weight_t, shift, rectify, out_rows)
-        ctx.rectify = rectify
-        ctx.save_for_backward(x, weight, out if rectify else None)
+        rows, out_rows = _rows(x, out)
+        weights, shift = _arrays(weight, bias)
+        matrix_kernels.linear_forward(rows, weights, shift, rectify, out_rows)
+        ctx.save_for_backward(x, weight, bias, out if rectify else None)
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> Any:
-        x, weight, out = ctx.saved_tensors
+        x, weight, bias, out = ctx.saved_tensors
         d_x = torch.empty_like(x if ctx.needs_input_grad[0] else x[:0])
-        d_weight_t, d_bias = _zeros(weight.T, weight[:, 0])
-        tensors = x, weight, d_out if out is None else out, d_out, d_x
-        rows = [array.reshape(-1, array.shape[-1]) for array in _arrays(*tensors)]
+        totals, batched = _zeros(weight, bias), _rows(x, d_out if out is None else out, d_out, d_x)
         matrix_kernels.linear_backward(
-            rows[0], rows[1], rows[2], rows[3], ctx.rectify, rows[4], *_arrays(d_weight_t, d_bias)
+            batched, _arrays(weight)[0], out is not None, _arrays(*totals)
         )
-        return d_x if ctx.needs_input_grad[0] else None, d_weight_t.T, d_bias, None
+        return d_x if ctx.needs_input_grad[0] else None, *totals, None
 
 
-class _PairSum(Function):
+def _rows(*tensors: Tensor) -> Arrays:
+    return tuple(array.reshape(-1, array.shape[-1]) for array in _arrays(*tensors))
+
+
+def _layer_forward(ctx: Any, kernel: Any, inputs: tuple[Tensor, ...], *notes: Tensor) -> Tensor:
+    """The kernel gets an array the size of its output, and `notes`, for its backward pass."""
+    h, mask, *weights = inputs
+    width = len(weights[0])
+    out, kept = h.new_zeros(*mask.shape, width), h.new_empty(*mask.shape, width + -width % LANES)
+    _launch(kernel, _arrays(h, mask, out, kept, *notes), _arrays(*weights))
+    ctx.save_for_backward(*inputs)
+    ctx.notes = kept, *notes
+    return out
+
+
+def _layer_backward(ctx: Any, kernel: Any, d_out: Tensor) -> tuple[Tensor | None, list[Tensor]]:
+    h, mask, *weights = ctx.saved_tensors
+    d_h, *totals = _zeros(h if ctx.needs_input_grad[0] else h[:, :0], *weights)
+    _launch(kernel, _arrays(h, mask, d_out, d_h, *ctx.notes), _arrays(*weights), _arrays(*totals))
+    return d_h if ctx.needs_input_grad[0] else None, totals
+
+
+class _SumLayer(Function):
     @staticmethod
-    def forward(ctx: Any, own: Tensor, other: Tensor, mask: Tensor) -> Tensor:
-        out = torch.zeros_like(own)
-        _launch(pair_kernels.sum_forward, own, other, mask, out)
-        ctx.save_for_backward(own, other, mask)
-        return out
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, d_out: Tensor) -> Any:
-        gradients = _zeros(d_out, d_out)
-        _launch(pair_kernels.sum_backward, *ctx.saved_tensors, d_out, *gradients)
-        return *gradients, None
-
-
-class _PairMax(Function):
-    @staticmethod
-    def forward(ctx: Any, own: Tensor, other: Tensor, mask: Tensor, weight: Tensor) -> Tensor:
-        out, winners = _zeros(own, own)
-        transposed = weight.T.contiguous()
-        _launch(pair_kernels.max_forward, own, other, mask, transposed, out, winners, shared=range(3, 4))
-        ctx.save_for_backward(own, other, mask, transposed, weight, out, winners)
-        return out
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, d_out: Tensor) -> Any:
-        saved = ctx.saved_tensors
-        d_own, d_other, d_weight = gradients = _zeros(d_out, d_out, saved[4])
-        _launch(pair_kernels.max_backward, *saved, d_out, *gradients, shared=range(3, 5), sums=1)
-        return d_own, d_other, None, d_weight
-
-
-class _DeepPairSum(Function):
-    @staticmethod
-    def forward(
-        ctx: Any, own: Tensor, other: Tensor, mask: Tensor, weight: Tensor, bias: Tensor, keep: bool
-    ) -> Tensor:
-        batch, objects, width = own.shape
-        out = torch.zeros_like(own)
-        active = torch.empty((batch * keep, objects, width // LANES, objects), dtype=torch.uint16)
-        tensors = own, other, mask, weight.T, bias, out, active
-        _launch(pair_kernels.deep_sum_forward, *tensors, shared=range(3, 5))
-        ctx.save_for_backward(own, other, mask, weight, active)
-        return out
+    def forward(ctx: Any, h: Tensor, mask: Tensor, keep_bits: bool, *weights: Tensor) -> Tensor:
+        vectors = -(-len(weights[0]) // LANES)
+        active = h.new_empty(*mask.shape, vectors * keep_bits, mask.shape[1], dtype=torch.uint16)
+        return _layer_forward(ctx, pair_kernels.sum_forward, (h, mask, *weights), active)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> Any:
-        saved = ctx.saved_tensors
-        d_own, d_other, d_weight, d_bias = gradients = _zeros(d_out, d_out, saved[3], saved[3][0])
-        _launch(pair_kernels.deep_sum_backward, *saved, d_out, *gradients, shared=range(3, 4), sums=2)
-        return d_own, d_other, None, d_weight.T, d_bias, None
+        d_h, totals = _layer_backward(ctx, pair_kernels.sum_backward, d_out)
+        return d_h, None, None, *totals
 
 
-class _PoolMax(Function):
+class _MaxLayer(Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, mask: Tensor) -> Tensor:
-        out = x.new_zeros(x.shape[0], x.shape[2])
-        node_kernels.pool_forward(*_arrays(x, mask, out))
+    def forward(ctx: Any, *inputs: Tensor) -> Tensor:
+        return _layer_forward(ctx, pair_kernels.max_forward, inputs)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, d_out: Tensor) -> Any:
+        d_h, totals = _layer_backward(ctx, pair_kernels.max_backward, d_out)
+        return d_h, None, *totals
+
+
+class _Pool(Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, mask: Tensor, sign: float) -> Tensor:
+        out, ctx.sign = x.new_empty(x.shape[0], x.shape[2]), sign
+        node_kernels.pool_forward(*(*_arrays(x, mask, out), sign))
         ctx.save_for_backward(x, mask, out)
         return out
 
@@ -196,9 +187,9 @@ class _PoolMax(Function):
     @once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> Any:
         saved = ctx.saved_tensors
-        d_x = torch.zeros_like(saved[0])
-        node_kernels.pool_backward(*_arrays(*saved, d_out, d_x))
-        return d_x, None
+        d_x = torch.empty_like(saved[0])
+        node_kernels.pool_backward(*(*_arrays(*saved, d_out, d_x), ctx.sign))
+        return d_x, None, None
 
 
 class _Relax(Function):
@@ -206,8 +197,9 @@ class _Relax(Function):
     def forward(
         ctx: Any, kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, used: Tensor, sign: float
     ) -> Tensor:
-        out = torch.zeros_like(kept)
-        node_kernels.relax_forward(*_arrays(kept, sent, cost, edges, used), sign, out.numpy())  # type: ignore[call-arg]
+        out = torch.empty_like(kept)
+        arrays = _arrays(kept, sent, cost, edges, used, out)
+        node_kernels.relax_forward(*(*arrays, sign))
         ctx.save_for_backward(kept, sent, cost, edges, used, out)
         return out
 

@@ -9,7 +9,7 @@ make it cheaper without changing the result:
 """
 
 import math
-from typing import get_args
+from typing import Any, get_args
 
 import torch
 from torch import Tensor, nn
@@ -58,12 +58,14 @@ class MessageLayer(nn.Module):
 
             return pass_messages(self.message, self.aggregation, h, batch)
 
+        if fused := fused_for(h):
+            weights = [tensor for layer in self._linears for tensor in (layer.weight, layer.bias)]
+            if (out := fused.pass_messages(h, batch.mask, self.aggregation, weights)) is not None:
+                return torch.as_tensor(out)
+
         first, last, depth = self._linears[0], self._linears[-1], len(self._linears)
         own_weight, other_weight = first.weight.chunk(2, dim=1)
-        own, other = linear(h, own_weight, first.bias), linear(h, other_weight)
-        pooled = self._fused(own, other, batch.mask)
-        if pooled is None:
-            pooled = self._tiled(own, other, batch.mask)
+        pooled = self._tiled(linear(h, own_weight, first.bias), linear(h, other_weight), batch.mask)
         if depth == 1:
             return pooled
 
@@ -71,22 +73,6 @@ class MessageLayer(nn.Module):
         if self.aggregation == "sum":
             return torch.addcmul(linear(pooled, last.weight), senders.to(h.dtype), last.bias)
         return torch.addcmul(pooled, (senders > 0).to(h.dtype), last.bias)
-
-    def _fused(self, own: Tensor, other: Tensor, mask: Tensor) -> Tensor | None:
-        """What `_dense` computes, if there is a kernel for it."""
-        if (fused := fused_for(own)) is None:
-            return None
-        pooled: Tensor | None = None
-        match self.aggregation, self._linears[1:]:
-            case "sum", [_]:
-                pooled = fused.pair_sum(own, other, mask)
-            case "sum", [middle, _]:
-                pooled = fused.deep_pair_sum(own, other, mask, middle.weight, middle.bias)
-            case "max", [last]:
-                pooled = fused.pair_max(own, other, mask, last.weight)
-            case "min", [last]:
-                pooled = -fused.pair_max(own, other, mask, -last.weight)
-        return pooled
 
     def _tiled(self, own: Tensor, other: Tensor, mask: Tensor) -> Tensor:
         """`_dense` on a few problems, or a few receivers of one, at a time."""
@@ -100,7 +86,7 @@ class MessageLayer(nn.Module):
             if not torch.is_grad_enabled():
                 return self._dense(own, other, mask, start)
             # Computing a tile again in the backward pass is what keeps it from being stored.
-            options = {"use_reentrant": False, "preserve_rng_state": False}
+            options: dict[str, Any] = {"use_reentrant": False, "preserve_rng_state": False}
             return torch.as_tensor(checkpoint(self._dense, own, other, mask, start, **options))
 
         problems = max(1, receivers // objects)
@@ -123,17 +109,37 @@ class MessageLayer(nn.Module):
         places = torch.arange(mask.shape[1], device=mask.device)
         receivers = slice(start, start + own.shape[1])
         linked = mask[:, receivers, None] & mask[:, None, :] & (places[receivers, None] != places)
+        # Minus infinity before a ReLU is zero after it, and stands in for a far slower masking.
+        absent = torch.where(linked, 0.0, -math.inf).to(own.dtype)[..., None]
         x = own[:, :, None] + other[:, None]  # [batch, receivers, senders, width]
-        if len(self._linears) > 1:
+        depth = len(self._linears)
+        if self.aggregation == "sum" and depth == 1:
+            return x.mul_(linked[..., None].to(x.dtype)).sum(2)
+        if depth > 2:
             x = x.relu_()
-            for layer in self._linears[1:-1]:
+            for layer in self._linears[1:-2]:
                 x = linear(x, layer.weight, layer.bias, rectify=True)
-            if self.aggregation != "sum":
-                x = linear(x, self._linears[-1].weight)
+            x = linear(x, self._linears[-2].weight, self._linears[-2].bias)
         if self.aggregation == "sum":
-            return torch.where(linked[..., None], x, 0).sum(2)
-        if self.aggregation == "max":
-            best = torch.where(linked[..., None], x, -math.inf).amax(2)
-        else:
-            best = torch.where(linked[..., None], x, math.inf).amin(2)
-        return torch.where(linked.any(2, keepdim=True), best, 0)
+            return x.add_(absent).relu_().sum(2)
+        sign = 1 if self.aggregation == "max" else -1
+        x = linear(x.relu_(), sign * self._linears[-1].weight) if depth > 1 else sign * x
+        best: Tensor = _Maximum.apply(x, absent)  # type: ignore[no-untyped-call]
+        return torch.where(linked.any(2, keepdim=True), sign * best, 0)
+
+
+class _Maximum(torch.autograd.Function):
+    """`(x + absent).amax(2)`, with a backward pass that stays in floats and so runs much faster."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, absent: Tensor) -> Tensor:
+        x = x + absent
+        best = x.amax(2, keepdim=True)
+        ctx.save_for_backward(x, best)
+        return best.squeeze(2).clone()
+
+    @staticmethod
+    def backward(ctx: Any, d_best: Tensor) -> tuple[Tensor, None]:
+        x, best = ctx.saved_tensors
+        won = torch.eq(x, best, out=torch.empty_like(x))
+        return won.mul_(d_best[:, :, None] / won.sum(2, keepdim=True)), None

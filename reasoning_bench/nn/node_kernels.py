@@ -1,6 +1,6 @@
-"""CPU kernels for maxima over a problem's objects and over its edges.
+"""CPU kernels for reductions over a problem's objects and over its edges.
 
-Widths are multiples of `LANES`, and results go into arrays of zeros. Values that tie for a maximum
+Widths are multiples of `LANES`. Values that tie for a maximum
 share its gradient evenly, as in `torch.amax`.
 """
 
@@ -11,37 +11,39 @@ from reasoning_bench.nn.simd import LANES, add_to, if_equal, kernel, load, maxim
 
 
 @kernel
-def pool_forward(x: Array, mask: Array, out: Array) -> None:
-    """`out[b] = max over real u of x[b, u]`."""
+def pool_forward(x: Array, mask: Array, out: Array, sign: float) -> None:
+    """Over a problem's real objects: the maximum if `sign` is 1, the minimum if -1, the sum if 0."""
     batch, objects, width = x.shape
     for b in range(batch):
         for c in range(0, width, LANES):
-            best = splat(-np.inf)
+            best, total = splat(-np.inf), splat(0)
             for u in range(objects):
-                if mask[b, u]:
-                    best = maximum(best, load(x, (b, u, c)))
-            store(out, (b, c), best)
+                if mask[b, u] and sign:
+                    best = maximum(best, splat(sign) * load(x, (b, u, c)))
+                elif mask[b, u]:
+                    total = total + load(x, (b, u, c))
+            store(out, (b, c), splat(sign) * best if sign else total)
 
 
 @kernel
-def pool_backward(x: Array, mask: Array, out: Array, d_out: Array, d_x: Array) -> None:
+def pool_backward(x: Array, mask: Array, out: Array, d_out: Array, d_x: Array, sign: float) -> None:
     batch, objects, width = x.shape
     for b in range(batch):
         for c in range(0, width, LANES):
-            best, ties = load(out, (b, c)), splat(0)
+            best, share, ties = load(out, (b, c)), load(d_out, (b, c)), splat(0)
+            if sign:
+                for u in range(objects):
+                    if mask[b, u]:
+                        ties = ties + if_equal(load(x, (b, u, c)), best, splat(1), splat(0))
+                share = share / ties
             for u in range(objects):
-                if mask[b, u]:
-                    ties = ties + if_equal(load(x, (b, u, c)), best, splat(1), splat(0))
-            share = load(d_out, (b, c)) / ties
-            for u in range(objects):
-                if mask[b, u]:
-                    won = if_equal(load(x, (b, u, c)), best, splat(1), splat(0))
-                    store(d_x, (b, u, c), won * share)
+                won = if_equal(load(x, (b, u, c)), best, splat(1), splat(0)) if sign else splat(1)
+                store(d_x, (b, u, c), won * share if mask[b, u] else splat(0))
 
 
 @kernel
 def relax_forward(
-    kept: Array, sent: Array, cost: Array, edges: Array, used: Array, sign: float, out: Array
+    kept: Array, sent: Array, cost: Array, edges: Array, used: Array, out: Array, sign: float
 ) -> None:
     """`out[u] = max(kept[u], max over edges (v, u) of sent[v] + cost[v, u])`; min if `sign` < 0."""
     batch, objects, width = kept.shape
@@ -70,6 +72,7 @@ def relax_backward(
     d_sent: Array,
     d_cost: Array,
 ) -> None:
+    """`d_sent` and `d_cost` must start as zeros."""
     batch, objects, width = kept.shape
     shares = np.empty((objects, LANES), np.float32)  # counts the ties, then holds each one's share
     for b in range(batch):

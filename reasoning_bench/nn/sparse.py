@@ -19,9 +19,7 @@ class PairMessages(MessagePassing):
         out: Tensor = self.propagate(edge_index, h=h, edge_attr=edge_attr, network=network)
         return out
 
-    def message(
-        self, h_i: Tensor, h_j: Tensor, edge_attr: OptTensor, network: nn.Module
-    ) -> Tensor:
+    def message(self, h_i: Tensor, h_j: Tensor, edge_attr: OptTensor, network: nn.Module) -> Tensor:
         parts = [h_i, h_j] if edge_attr is None else [h_i, h_j, edge_attr]
         out: Tensor = network(torch.cat(parts, dim=-1))
         return out

@@ -1,1 +1,1 @@
-"""Finding, loading, scaffolding and checking plugins."""
+"""Finding, loading, describing and scaffolding plugins."""

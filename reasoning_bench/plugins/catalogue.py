@@ -30,14 +30,20 @@ class Catalogue:
                 raise unknown("plugin", name, known, "See `reasoning-bench list`.")
         if self.in_full:
             tasks = tasks + [one for one in names if specs.parse(one).name in shelves[0]]
-            architectures = architectures + [one for one in names if specs.parse(one).name in shelves[1]]
+            architectures = architectures + [
+                one for one in names if specs.parse(one).name in shelves[1]
+            ]
         else:
             tasks, architectures = sorted(shelves[0]), sorted(shelves[1])
         self.tasks = [self._task(spec) for spec in tasks]
         self.architectures = [self._architecture(spec) for spec in architectures]
 
     def to_json(self) -> dict[str, Any]:
-        return {"tasks": self.tasks, "architectures": self.architectures, "broken": self.registry.broken}
+        return {
+            "tasks": self.tasks,
+            "architectures": self.architectures,
+            "broken": self.registry.broken,
+        }
 
     def __rich__(self) -> RenderableType:
         if self.in_full:
@@ -49,8 +55,13 @@ class Catalogue:
                 summary = item["description"].partition("\n\n")[0].replace("\n", " ")
                 table.add_row(plain(item["name"], "bold"), plain(item["origin"]), plain(summary))
             parts += [table, ""]
-        parts += [plain(f"{name} did not load: {why}", "red") for name, why in self.registry.broken.items()]
-        return Group(*parts, plain("`reasoning-bench list NAME` shows parameters and a sample problem."))
+        parts += [
+            plain(f"{name} did not load: {why}", "red")
+            for name, why in self.registry.broken.items()
+        ]
+        return Group(
+            *parts, plain("`reasoning-bench list NAME` shows parameters and a sample problem.")
+        )
 
     def _task(self, given: str) -> dict[str, Any]:
         spec = specs.parse(given)
@@ -65,7 +76,12 @@ class Catalogue:
         columns = [one if isinstance(one, str) else one.name for one in hints_of(task).columns]
         arrays = {name: one for name, one in vars(problem).items() if one is not None and one.size}
         sample = as_json(arrays | {"answer": answer})
-        return item | {"answer": repr(kind), "columns": columns, "harder": list(task.harder()), "sample": sample}
+        return item | {
+            "answer": repr(kind),
+            "columns": columns,
+            "harder": list(task.harder()),
+            "sample": sample,
+        }
 
     def _architecture(self, given: str) -> dict[str, Any]:
         entry = self.registry.architectures.find(specs.parse(given).name)
@@ -81,11 +97,20 @@ def _basics(entry: Entry[Any]) -> dict[str, Any]:
             parameters[name]["default"] = as_json(default)
     text = entry.cls.__doc__ or ""
     description = "" if text.startswith(f"{entry.cls.__name__}(") else inspect.cleandoc(text)
-    return {"name": entry.name, "origin": entry.origin, "description": description, "parameters": parameters}
+    return {
+        "name": entry.name,
+        "origin": entry.origin,
+        "description": description,
+        "parameters": parameters,
+    }
 
 
 def _page(item: dict[str, Any]) -> RenderableType:
-    parts: list[RenderableType] = [plain(f"{item['name']} ({item['origin']})", "bold"), plain(item["description"]), ""]
+    parts: list[RenderableType] = [
+        plain(f"{item['name']} ({item['origin']})", "bold"),
+        plain(item["description"]),
+        "",
+    ]
     table = new_table("parameter", "default", "values", text_columns=3)
     for name, facts in item["parameters"].items():
         default = specs.as_text(facts["default"]) if "default" in facts else "(required)"
@@ -96,6 +121,8 @@ def _page(item: dict[str, Any]) -> RenderableType:
         if value := item.get(key):
             parts.append(plain(f"{key}: {', '.join(value) if isinstance(value, list) else value}"))
     for name, values in item.get("sample", {}).items():
-        text = np.array2string(np.asarray(values), 100, precision=2, suppress_small=True, threshold=300)
+        text = np.array2string(
+            np.asarray(values), 100, precision=2, suppress_small=True, threshold=300
+        )
         parts.append(plain(f"sample {name}:" + ("\n" if "\n" in text else " ") + text))
     return Group(*parts, "")

@@ -53,7 +53,8 @@ def choose(shelf: Shelf[P], given: object, suggested: Mapping[str, Any] = {}) ->
     """The plugin that `given` names. Its own values win over the `suggested` ones."""
     spec = spec_of(shelf, given)
     entry = shelf.find(spec.name)
-    values = {specs.normal_key(key): value for key, value in [*suggested.items(), *spec.values.items()]}
+    merged = {**suggested, **spec.values}
+    values = {specs.normal_key(key): value for key, value in merged.items()}
     with blamed_on(f"{shelf.noun} {spec.name!r}"):
         lr = None
         if shelf.noun == "architecture" and "lr" in values and "lr" not in fields_of(entry.cls):

@@ -120,7 +120,9 @@ class Registry:
             except (Exception, SystemExit) as error:
                 self.tasks.entries, self.architectures.entries = before
                 self.broken[point.name] = describe(error)
-                logger.warning("The plugin %r (%s) is left out: %s", point.name, origin, describe(error))
+                logger.warning(
+                    "The plugin %r (%s) is left out: %s", point.name, origin, describe(error)
+                )
 
     def _register(self, plugin: object, origin: str) -> None:
         if self._manager.is_registered(plugin):

@@ -61,8 +61,12 @@ class Curves:
         last, goal = self.points[-1], f"{100 * self.target:g}%"
         table = new_table("samples", *(f"{size:,}" for size in self.sizes), f"needed for {goal}")
         for label in self.labels:
-            rows = [next((r for r in point.rows if r.label == label), None) for point in self.points]
-            table.add_row(plain(label), *(score(row, "test") for row in rows), _count(self.needed(label)))
+            rows = [
+                next((r for r in point.rows if r.label == label), None) for point in self.points
+            ]
+            table.add_row(
+                plain(label), *(score(row, "test") for row in rows), _count(self.needed(label))
+            )
         table.add_row("baseline", *(percent(p.baseline("test")) for p in self.points), style="dim")
         heading = f"{last.task}: test accuracy (%) after {counted(last.recipe['steps'], 'step')}"
         lines = [self.sentence(label) for label in self.labels if label != self.reference]

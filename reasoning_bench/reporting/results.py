@@ -116,7 +116,9 @@ class Results:
             sections += [tables.single(one) for one in rest]
         if self._unfinished:
             left = counted(self._unfinished, "cell")
-            sections.append(plain(f"Interrupted with {left} to go; the same command goes on from here."))
+            sections.append(
+                plain(f"Interrupted with {left} to go; the same command goes on from here.")
+            )
         sections += self._after
         spaced = [part for section in sections for part in ("", section)][1:]
         return Group(*spaced or ["No cells."])

@@ -24,7 +24,9 @@ def t_interval(values: Sequence[float]) -> Interval:
     from scipy.special import stdtrit
 
     mean = float(np.mean(values))
-    margin = float(stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values)))
+    margin = float(
+        stdtrit(len(values) - 1, 0.975) * np.std(values, ddof=1) / math.sqrt(len(values))
+    )
     return Interval(mean, mean - margin, mean + margin)
 
 
@@ -32,7 +34,7 @@ def paired_interval(differences: Array) -> Interval:
     """The mean of the differences, each from -1 to 1, between two models' scores on each problem.
 
     Half a problem is added for each of the four ways in which two models can be right or wrong
-    (Agresti and Min, 2005). Without that, models that always agree would get an interval of no width.
+    (the Agresti-Min adjustment), or models that always agree would get an interval of no width.
     """
     count = len(differences) + 2
     centre = float(differences.sum()) / count

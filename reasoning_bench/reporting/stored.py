@@ -20,12 +20,14 @@ def report(*folders: str | Path) -> Results:
         found += [Finished(record, True, folder.path(record)) for record in folder.records()]
     if not found:
         names = ", ".join(map(str, folders or ["runs"]))
-        raise InputError(f"there are no cells in {names}; `reasoning-bench run` stores them in --out")
+        raise InputError(
+            f"there are no cells in {names}; `reasoning-bench run` stores them in --out"
+        )
     current, superseded = _newest(found)
-    counts = Counter((one.record.architecture, one.record.task) for one in superseded)
-    listed = ", ".join(f"{label} on {task} ({counted(n, 'cell')})" for (label, task), n in counts.items())
-    current.sort(key=_place)
-    return Results(current, after=[plain(f"Superseded, and left out: {listed}.", "dim")] if counts else [])
+    counts = Counter(f"{one.record.architecture} on {one.record.task}" for one in superseded)
+    listed = ", ".join(f"{pairing} ({counted(n, 'cell')})" for pairing, n in counts.items())
+    notes = [plain(f"Superseded, and left out: {listed}.", "dim")] if counts else []
+    return Results(sorted(current, key=_place), after=notes)
 
 
 def _newest(found: list[Finished]) -> tuple[list[Finished], list[Finished]]:
@@ -39,9 +41,10 @@ def _newest(found: list[Finished]) -> tuple[list[Finished], list[Finished]]:
     for one in sorted(found, key=lambda one: one.record.finished, reverse=True):
         record = one.record
         pairing = setting(record), record.architecture
-        if variants.setdefault(pairing, record.variant) != record.variant:
-            superseded.append(one)
-        elif kept.setdefault((*pairing, record.seed), one).record.identity != record.identity:
+        if (
+            variants.setdefault(pairing, record.variant) != record.variant
+            or kept.setdefault((*pairing, record.seed), one).record.identity != record.identity
+        ):
             superseded.append(one)
     return list(kept.values()), superseded
 

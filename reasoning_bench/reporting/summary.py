@@ -64,7 +64,9 @@ class Comparison:
 
     @property
     def newest(self) -> Record:
-        return max((cell for row in self.rows for cell in row.cells), key=lambda cell: cell.finished)
+        return max(
+            (cell for row in self.rows for cell in row.cells), key=lambda cell: cell.finished
+        )
 
     @property
     def task(self) -> str:
@@ -91,7 +93,7 @@ class Comparison:
         return fmean(known) if known else None
 
     def headline(self) -> Row | None:
-        """The aligned architecture; failing one, the best on validation. Test data picks nothing."""
+        """The aligned architecture, or else the best on validation. Test data picks nothing."""
         aligned = [row for row in self.rows if row.first.is_aligned]
         declared = [row for row in aligned if row.label == row.first.aligned]
         rivals = [row for row in self.rows if row is not self.reference]
@@ -99,7 +101,9 @@ class Comparison:
 
     def rival(self, row: Row) -> Row | None:
         """The best on validation among the other families."""
-        return _best([other for other in self.rows if other.first.family != row.first.family and other.done])
+        return _best(
+            [other for other in self.rows if other.first.family != row.first.family and other.done]
+        )
 
     def gap(self, row: Row) -> Gap:
         if (reference := self.reference) is None:
@@ -123,7 +127,9 @@ def gap_between(row: Row, other: Row) -> Gap:
     if len(pairs) == 1:
         found = paired_interval(pairs[0][0].outcomes() - pairs[0][1].outcomes())
     else:
-        found = t_interval([(a.accuracy("test") or 0) - (b.accuracy("test") or 0) for a, b in pairs])
+        found = t_interval(
+            [(a.accuracy("test") or 0) - (b.accuracy("test") or 0) for a, b in pairs]
+        )
     interval = Interval(found.value, max(-1.0, found.low), min(1.0, found.high))
     return Gap(interval, len(pairs), "seeds" if len(pairs) > 1 else "problems", reason)
 
@@ -141,7 +147,9 @@ def still_improving(cell: Record) -> bool:
 
 def setting(cell: Record, ignoring: Sequence[str] = ()) -> str:
     """What must be equal for two cells to be compared."""
-    recipe = {key: value for key, value in cell.recipe.items() if key not in (*FREE_KEYS, *ignoring)}
+    recipe = {
+        key: value for key, value in cell.recipe.items() if key not in (*FREE_KEYS, *ignoring)
+    }
     return json.dumps([cell.task, cell.task_version, cell.task_parameters, recipe], sort_keys=True)
 
 
@@ -153,4 +161,6 @@ def summarise(cells: Iterable[Record]) -> list[Comparison]:
 
 
 def _best(rows: list[Row]) -> Row | None:
-    return max(rows, key=lambda row: (bool(row.done), row.accuracy("validation") or 0), default=None)
+    return max(
+        rows, key=lambda row: (bool(row.done), row.accuracy("validation") or 0), default=None
+    )

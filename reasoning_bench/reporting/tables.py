@@ -19,7 +19,9 @@ ALIGNED, UNTUNED, IMPROVING, PARTIAL = "*", "~", "^", "!"
 def new_table(*headings: str, text_columns: int = 1) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for index, heading in enumerate(headings):
-        table.add_column(plain(heading), justify="left" if index < text_columns else "right", overflow="fold")
+        table.add_column(
+            plain(heading), justify="left" if index < text_columns else "right", overflow="fold"
+        )
     return table
 
 
@@ -53,7 +55,9 @@ def single(comparison: Comparison) -> RenderableType:
 
 def grid(comparisons: Sequence[Comparison], split: str = "test") -> Table:
     """Architectures against tasks."""
-    table = new_table(f"{split} (%)", *(title.replace("-", "-\n", 1) for title in _titles(comparisons)))
+    table = new_table(
+        f"{split} (%)", *(title.replace("-", "-\n", 1) for title in _titles(comparisons))
+    )
     columns = [{row.label: row for row in comparison.rows} for comparison in comparisons]
     for label in dict.fromkeys(label for column in columns for label in column):
         rows = [column.get(label) for column in columns]
@@ -69,9 +73,15 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
     for split in dict.fromkeys(name for one in comparisons for name in one.harder):
         parts += [grid([one for one in comparisons if split in one.harder], split), ""]
     gaps = new_table(
-        "task", "architecture", "gap to reference [95%]", "gap to best of another family", text_columns=4
+        "task",
+        "architecture",
+        "gap to reference [95%]",
+        "gap to best of another family",
+        text_columns=4,
     )
-    budgets = new_table("task", "samples", "steps", "batch", "seeds", "its parameters", "its training (%)")
+    budgets = new_table(
+        "task", "samples", "steps", "batch", "seeds", "its parameters", "its training (%)"
+    )
     for title, comparison in zip(_titles(comparisons), comparisons, strict=True):
         if (row := comparison.headline()) is None:
             continue
@@ -94,12 +104,16 @@ def finding(comparison: Comparison) -> str:
     """The alignment gap in one sentence."""
     row, reference = comparison.headline(), comparison.newest.reference
     if row is None or row is comparison.reference:
-        return f"No alignment gap on {comparison.task}: the reference {reference} has no rival to it here."
+        return f"No alignment gap on {comparison.task}: {reference} is the reference itself."
     if (gap := comparison.gap(row)).interval is None:
         return f"No alignment gap on {comparison.task}: {gap.reason}."
     aligned = row.first.aligned
     absent = f"the aligned {aligned} did not run" if aligned else "the task declares no aligned one"
-    role = "the aligned architecture" if row.first.is_aligned else f"the best on validation, as {absent}"
+    role = (
+        "the aligned architecture"
+        if row.first.is_aligned
+        else f"the best on validation, as {absent}"
+    )
     value, low, high = gap.interval.value, gap.interval.low, gap.interval.high
     over = counted(gap.seeds, "seed") if gap.over == "seeds" else "test problems"
     verdict = "" if low > 0 else ", which is no clear difference" if high >= 0 else ""
@@ -118,7 +132,9 @@ def footnotes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> lis
         f"{ALIGNED} aligned": with_gaps and any(row.first.is_aligned for row in rows),
         f"{UNTUNED} untuned": with_gaps and any(UNTUNED in _marks(row) for row in rows),
         f"{IMPROVING} still improving": any(row.improving for row in rows),
-        f"{PARTIAL} mean of the finished seeds only": any(0 < len(r.done) < len(r.cells) for r in rows),
+        f"{PARTIAL} mean of the finished seeds only": any(
+            0 < len(r.done) < len(r.cells) for r in rows
+        ),
     }
     lines = ["   ".join(meaning for meaning, used in meanings.items() if used)]
     gaps = [one.gap(row) for one in comparisons for row in one.rows if row is not one.reference]
@@ -127,7 +143,9 @@ def footnotes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> lis
     if with_gaps and any(gap.interval and gap.reason for gap in gaps):
         lines.append("A gap uses only the seeds that both sides finished.")
     if overlapping := {one.task: 0 for one in comparisons if one.recipe.get("overlap")}:
-        lines.append(f"With overlap=true, test problems may occur in training: {', '.join(overlapping)}.")
+        lines.append(
+            f"With overlap=true, test problems may occur in training: {', '.join(overlapping)}."
+        )
     declined: dict[tuple[str, str], dict[str, None]] = {}
     for row in rows:
         for cell in row.cells:
@@ -139,15 +157,27 @@ def footnotes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> lis
     lines += [f"n/a: {label} on {', '.join(on)}: {why}" for (label, why), on in declined.items()]
     notes: list[RenderableType] = [plain(line, "dim") for line in lines if line]
     for cell in (cell for row in rows for cell in row.failed):
-        notes.append(plain(f"failed: {cell.architecture} on {cell.task}, seed {cell.seed}: {cell.reason}", "red"))
+        notes.append(
+            plain(
+                f"failed: {cell.architecture} on {cell.task}, seed {cell.seed}: {cell.reason}",
+                "red",
+            )
+        )
     if any(row.first.preset == "smoke" for row in rows):
-        notes.append(plain("The smoke preset only shows that things run: its accuracies mean nothing.", "yellow"))
+        notes.append(
+            plain(
+                "The smoke preset only shows that things run: its accuracies mean nothing.",
+                "yellow",
+            )
+        )
     return ["", *notes] if notes else []
 
 
 def plan_table(plan: Mapping[str, Any]) -> RenderableType:
     """A dry run."""
-    table = new_table("task", "architecture", "seed", "samples", "steps", "time", "memory", text_columns=2)
+    table = new_table(
+        "task", "architecture", "seed", "samples", "steps", "time", "memory", text_columns=2
+    )
     for cell in plan["cells"]:
         cost = [duration(cell["seconds"]), f"{cell['bytes'] / 1e9:.1f} GB"]
         cost = ["done", ""] if cell["done"] else ["n/a", ""] if cell["reason"] else cost
@@ -173,7 +203,9 @@ def _marks(row: Row | None) -> str:
 def _gap(gap: Gap) -> Text:
     if gap.interval is None:
         return Text("n/a", "dim")
-    return Text(f"{points(gap.interval.value)} [{100 * gap.interval.low:.1f}, {100 * gap.interval.high:.1f}]")
+    return Text(
+        f"{points(gap.interval.value)} [{100 * gap.interval.low:.1f}, {100 * gap.interval.high:.1f}]"
+    )
 
 
 def _budget(comparison: Comparison) -> str:

@@ -12,7 +12,9 @@ PAGE_WIDTH = 160  # where there is no terminal to fit
 def printable(text: str) -> str:
     """Text in which control characters are spelt out, so that it cannot steer a terminal."""
     return "".join(
-        c.encode("unicode_escape").decode() if c != "\n" and unicodedata.category(c) in ("Cc", "Cs") else c
+        c.encode("unicode_escape").decode()
+        if c != "\n" and unicodedata.category(c) in ("Cc", "Cs")
+        else c
         for c in text
     )
 

@@ -1,4 +1,4 @@
-"""Writing a file so that it is either whole or absent, whenever the process or the disk gives out."""
+"""Writing a file so that it is whole or absent, whenever the process or the disk gives out."""
 
 import errno
 import os

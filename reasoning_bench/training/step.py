@@ -6,7 +6,6 @@ value back to the host.
 
 import torch
 from torch import Tensor, nn
-from torch.optim.adamw import adamw
 
 from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.recipe import Recipe
@@ -47,37 +46,38 @@ class Step:
     def __call__(self) -> None:
         assert self.data.targets is not None
         self.gradient.zero_()
-        total = None
+        part_losses = []
         for rows in self.rows.tensor_split(self.parts):
             batch, targets = self.data.batch(rows), self.data.targets.index_select(0, rows)
             outputs = outputs_of(self.model, batch, self.kind)
             loss = losses(outputs, targets, batch.mask, self.kind).sum() / len(self.rows)
             found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
             torch._foreach_add_(self.gradients, found)
-            total = loss.detach() if total is None else total + loss.detach()
+            part_losses.append(loss.detach())
         if self.recipe.clip:
             excess = torch.linalg.vector_norm(self.gradient).div_(self.recipe.clip).clamp_(min=1)
             self.gradient.div_(excess)
         self._update()
-        self.loss_sum.add_(total)  # type: ignore[arg-type]
+        for loss in part_losses:  # last, so that a step which runs out of memory leaves no trace
+            self.loss_sum.add_(loss)
 
     def _update(self) -> None:
         if self.weights.device.type in ("cpu", "cuda"):
-            adamw(
+            # The kernel behind `torch.optim.AdamW(fused=True)`, without the optimiser's bookkeeping.
+            self.count += 1
+            torch._fused_adamw_(
                 [self.weights],
                 [self.gradient],
                 [self.mean],
                 [self.variance],
                 [],
                 [self.count],
-                fused=True,
-                capturable=self.weights.is_cuda,
-                amsgrad=False,
+                lr=self.lr,
                 beta1=0.9,
                 beta2=self.recipe.beta2,
-                lr=self.lr,
                 weight_decay=self.recipe.weight_decay,
                 eps=1e-8,
+                amsgrad=False,
                 maximize=False,
             )
         else:

@@ -16,7 +16,7 @@ PR_SET_PDEATHSIG = 1
 
 
 def main(device: str) -> None:
-    # The pipes get descriptors of their own, so that a plugin's print() or input() cannot reach them.
+    # The pipes get descriptors of their own, out of reach of a plugin's print() or input().
     inbox, outbox = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)

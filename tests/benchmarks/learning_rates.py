@@ -39,7 +39,11 @@ def main(tasks):
                 best.setdefault(max(results, key=merit).record.recipe["lr"], []).append(label)
                 scores = "  ".join(f"{merit(one)[0]:6.1%} {-merit(one)[1]:.3f}" for one in results)
                 print(f"# {label:22} {scores}")
-            print(subject.choice.label, {rate: " ".join(best[rate]) for rate in sorted(best)}, flush=True)
+            print(
+                subject.choice.label,
+                {rate: " ".join(best[rate]) for rate in sorted(best)},
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

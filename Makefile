@@ -1,0 +1,37 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint tested-versions.txt --editable
+
+.PHONY: run test lint benchmark gpu-check
+
+run: .venv/.run
+	$(BIN)/reasoning-bench run --task maxdiff $(ARGS)
+
+test: .venv/.test
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/.run
+	$(BIN)/python tests/benchmarks/step.py $(ARGS)
+
+# Installs nothing, so it works without a network: it uses .venv if there is one, or else $(PYTHON).
+GPU_PYTHON = PYTHONPATH=$(CURDIR) $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+gpu-check:
+	$(GPU_PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('gpu-check needs a CUDA device, and torch finds none')"
+	$(GPU_PYTHON) -m pytest -m cuda tests/training/test_cuda.py
+	$(GPU_PYTHON) tests/benchmarks/step.py --device cuda --no-compile $(ARGS)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml tested-versions.txt | $(BIN)/python
+	$(INSTALL) .
+	touch $@
+
+.venv/.test: pyproject.toml tested-versions.txt | $(BIN)/python
+	$(INSTALL) ".[dev,ray]"
+	touch $@ .venv/.run

@@ -1,0 +1,1 @@
+"""`check`: the mistakes in a plugin that would spoil a result."""

@@ -1,0 +1,268 @@
+"""Faults of a task. Each function returns the smallest example of its fault that it finds."""
+
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from reasoning_bench.checks.findings import Finding, example
+from reasoning_bench.contracts.answers import Answer, Array, is_correct
+from reasoning_bench.contracts.problems import Problem, Problems, arrays_of
+from reasoning_bench.contracts.task import Task
+from reasoning_bench.data.draw import CHUNK, fixed_data, hints_of, kind_of, sample, stream
+from reasoning_bench.data.labelled import Labelled, checked, fingerprints, join
+from reasoning_bench.errors import InputError, describe
+from reasoning_bench.plugins.parameters import typed_values, values_of
+
+SOLVING_SECONDS = 1.5  # for each check that calls the slow solver
+Fault = Callable[[Task], Finding | None]
+
+
+def draw_some(task: Task, chunks: int = 1) -> Labelled:
+    rngs = (stream(0, "check", index) for index in range(chunks))
+    return fixed_data(task) or join([sample(task, rng, CHUNK) for rng in rngs])
+
+
+def malformed(task: Task) -> Finding | None:
+    """Wrong shapes, counts or types, values that are not finite or not allowed, or an exception."""
+    kind = kind_of(task)
+    for count in (1, 2, 7, CHUNK):
+        drawn, call = None, "dataset()"
+        try:
+            if (drawn := task.dataset()) is not None:
+                checked(drawn, kind)
+                return None
+            call = f"sample(rng, {count})"
+            checked(drawn := task.sample(stream(0, "check", 0), count), kind, count)
+        except Exception as error:
+            message, shown = _worst_problem(drawn, kind) or (describe(error), f"call: {call}")
+            return Finding("fault", "malformed", message, _cause_of(message), shown)
+    return None
+
+
+def unrepeatable(task: Task) -> Finding | None:
+    if fixed_data(task) is not None:
+        return None
+    for count in (1, 200):
+        first, again, other = (sample(task, stream(seed, "check"), count) for seed in (0, 0, 1))
+        if first.digest() != again.digest():
+            index = next((i for i in range(count) if _row(first, i) != _row(again, i)), 0)
+            return Finding(
+                "fault",
+                "unrepeatable",
+                "the same seed gives different data",
+                "sample() uses np.random or random, or keeps state; draw everything from rng",
+                f"{_row(first, index)}\nand then\n{_row(again, index)}",
+            )
+    if first.digest() == other.digest():
+        cause = "sample() ignores rng, perhaps for a generator with a fixed seed"
+        return Finding(
+            "fault", "unrepeatable", "different seeds give the same data", cause, _row(first, 0)
+        )
+    return None
+
+
+def unlike_solver(task: Task) -> Finding | None:
+    kind = kind_of(task)
+    for problem, answer in _solvable(task):
+        try:
+            solved = task.solve(problem)
+        except Exception as error:
+            cause = "solve() gets one problem without padding: nodes [objects, features]"
+            return Finding(
+                "fault", "solver", f"solve() raises {describe(error)}", cause, example(problem)
+            )
+        if not _agree(kind, solved, answer):
+            return Finding(
+                "fault",
+                "solver",
+                "sample() and solve() disagree",
+                "one of them has a bug, such as an off-by-one, or padding counted as data",
+                example(problem, sample_says=answer, solve_says=solved),
+            )
+    return None
+
+
+def order_dependent(task: Task) -> Finding | None:
+    if hints_of(task).ordered:
+        return None
+    kind = kind_of(task)
+    for problem, before, order, after in chain(_shuffled_draws(task), _shuffled_solutions(task)):
+        if not _agree(kind, after, np.asarray(before)[order] if kind.per_node else before):
+            return Finding(
+                "fault",
+                "order",
+                "the answer changes when the objects are shuffled",
+                "a tie is settled by position, so draw such problems again; or order is meant to "
+                "matter, so say rb.Hints(ordered=True)",
+                example(problem, answer=before, new_order=order, new_answer=after),
+            )
+    return None
+
+
+def ambiguous(task: Task) -> Finding | None:
+    kind, data = kind_of(task), draw_some(task, 4)
+    # Answers for each node move with their nodes, so there only the same order can be compared.
+    marks = fingerprints(data.problems, kind.per_node or hints_of(task).ordered)
+    _, firsts, groups = np.unique(marks, return_index=True, return_inverse=True)
+    twins = firsts[groups]
+    same = is_correct(kind, data.answers, data.answers[twins]).reshape(len(data), -1).all(axis=1)
+    for index in _smallest_first(data.problems, np.flatnonzero(~same))[:1]:
+        return Finding(
+            "fault",
+            "ambiguous",
+            "the same problem comes with different answers",
+            "the answer depends on something that the problem does not hold: noise, a hidden "
+            "value, or the order of the objects",
+            f"{_row(data, twins[index])}\nand\n{_row(data, index)}",
+        )
+    return None
+
+
+def shrunk(task: Task, fault: Fault, found: Finding) -> Finding:
+    """The same fault with a shorter example, if smaller whole-number parameters show it too."""
+    changes: dict[str, int] = {}
+    deadline = time.monotonic() + 2 * SOLVING_SECONDS
+    for name, value in values_of(task).items():
+        for smaller in (2, 3, 5) if type(value) is int else ():
+            if smaller >= value or time.monotonic() > deadline:
+                break
+            try:
+                values = typed_values(type(task), {**changes, name: smaller})
+                again = fault(replace(task, **values))  # type: ignore[type-var]
+            except Exception:  # these parameters do not suit the task
+                continue
+            if (
+                again
+                and again.cause == found.cause
+                and len(again.example) < 0.8 * len(found.example)
+            ):
+                changes[name], found = smaller, again
+                break
+    spec = ",".join(f"{name}={value}" for name, value in changes.items())
+    return replace(found, example=f"with {spec}\n{found.example}") if changes else found
+
+
+def _solvable(task: Task) -> Iterator[tuple[Problem, Any]]:
+    if type(task).solve is Task.solve:
+        return
+    data, deadline = draw_some(task), time.monotonic() + SOLVING_SECONDS
+    for index in _smallest_first(data.problems, np.arange(min(len(data), CHUNK))):
+        yield data.problems[index], _answer(data, index)
+        if time.monotonic() > deadline:
+            return
+
+
+def _shuffled_solutions(task: Task) -> Iterator[tuple[Problem, Any, Array, Any]]:
+    rng = stream(0, "check", "orders")
+    for problem, _ in _solvable(task):
+        before, size = (
+            task.solve(_reordered(problem, np.arange(len(problem.nodes)))),
+            len(problem.nodes),
+        )
+        for order in (np.arange(size)[::-1], rng.permutation(size)):
+            yield problem, before, order, task.solve(_reordered(problem, order))
+
+
+def _shuffled_draws(task: Task) -> Iterator[tuple[Problem, Any, Array, Any]]:
+    """Without a solver, the generator itself can be made to label a problem in a second order."""
+    if fixed_data(task) is not None:
+        return
+    plain = sample(task, stream(0, "check"), CHUNK)
+    objects = plain.problems.nodes.shape[1]
+    try:
+        mirrored = sample(task, _Mirror(stream(0, "check").bit_generator, objects), CHUNK)
+    except InputError:
+        return
+    if plain.problems.edges is None:
+        for index in _smallest_first(plain.problems, np.arange(CHUNK)):
+            problem = plain.problems[index]
+            if np.array_equal(problem.nodes[::-1], mirrored.problems[index].nodes):
+                order = np.arange(len(problem.nodes))[::-1]
+                yield problem, _answer(plain, index), order, _answer(mirrored, index)
+
+
+class _Mirror(np.random.Generator):
+    """Draws what the plain generator draws, but reversed along the axis of the objects."""
+
+    def __init__(self, bits: np.random.BitGenerator, objects: int) -> None:
+        super().__init__(bits)
+        plain = np.random.Generator(bits)
+
+        def mirrored(method: Callable[..., Any]) -> Callable[..., Any]:
+            def draw(*args: Any, **kwargs: Any) -> Any:
+                drawn = method(*args, **kwargs)
+                axes = [axis for axis, size in enumerate(np.shape(drawn)[:2]) if size == objects]
+                return np.flip(drawn, axes[0]).copy() if axes else drawn
+
+            return draw
+
+        for name in ("integers", "random", "uniform", "normal", "standard_normal", "choice"):
+            setattr(self, name, mirrored(getattr(plain, name)))
+
+
+def _reordered(problem: Problem, order: Array) -> Problem:
+    if problem.edges is None or problem.edge_features is None:
+        return Problem(problem.nodes[order])
+    step = (
+        1 if (order == np.arange(len(order))).all() else -1
+    )  # the edges' order is no less arbitrary
+    edges = np.argsort(order)[problem.edges][::step]
+    return Problem(problem.nodes[order], edges, problem.edge_features[::step].copy())
+
+
+def _agree(kind: Answer, a: Any, b: Any) -> bool:
+    try:
+        first, second = np.asarray(a, float), np.asarray(b, float)
+    except (TypeError, ValueError):
+        return False
+    return first.shape == second.shape and bool(is_correct(kind, first, second).all())
+
+
+def _answer(data: Labelled, index: int) -> Any:
+    answer = data.answers[index]
+    return answer[: data.problems.sizes[index]] if answer.ndim else answer
+
+
+def _row(data: Labelled, index: int) -> str:
+    return example(data.problems[index], answer=_answer(data, index))
+
+
+def _smallest_first(problems: Problems, rows: Array) -> list[int]:
+    sizes = problems.sizes + (0 if problems.edge_counts is None else problems.edge_counts)
+    return [int(row) for row in rows[np.argsort(sizes[rows], kind="stable")]]
+
+
+def _worst_problem(drawn: Any, kind: Answer) -> tuple[str, str] | None:
+    """The error and the example, if the fault lies in one problem and not in the arrays' shapes."""
+    try:
+        problems, answers = drawn
+        if len(answers) != len(problems) or np.ndim(answers[0]) != kind.per_node:
+            return None
+        for index in _smallest_first(problems, np.arange(len(problems))):
+            one = Problems(
+                **{name: x[index : index + 1] for name, x in arrays_of(problems).items()}
+            )
+            try:
+                checked((one, answers[index : index + 1]), kind)
+            except InputError as error:
+                message = str(error).replace("problem 0", "a problem")
+                return message, example(problems[index], answer=answers[index])
+    except (AttributeError, IndexError, TypeError, ValueError):
+        pass
+    return None
+
+
+def _cause_of(message: str) -> str:
+    causes = {
+        "must be finite": "a division by zero, or infinity standing for 'no answer'",
+        "allows the whole numbers": "classes count from 0: the answer n needs Classes(n + 1)",
+        "missing node": "nodes counted from 1, or padding among the edges without edge_counts",
+        "were asked for": "problems are filtered out and not drawn again, or count is ignored",
+    }
+    usual = "sample() must return (rb.Problems(nodes [count, objects, features]), answers [count])"
+    crashed = "see the line that the message names" if ", line " in message else usual
+    return next((cause for sign, cause in causes.items() if sign in message), crashed)

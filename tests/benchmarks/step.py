@@ -1,0 +1,172 @@
+"""Time a whole training step against its rivals, at batch 128. Run it on a quiet machine.
+
+    python tests/benchmarks/step.py [--device cuda] [--threads N] [--no-compile] [--no-memory]
+
+The rivals take turns within one process, and each figure is the median over the turns. Peak memory
+is measured apart, in a new process for each.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import threading
+import time
+
+import psutil
+import torch
+from rivals import Workload
+
+from reasoning_bench.experiments.local import worker_environment
+from reasoning_bench.training.device import hardware, prepare
+
+BLOG = "gnn-sum:layers=4,width=256,depth=3,readout=mean,head=0,skip=false,norm=false"
+GNNS = ("gnn-max", "gnn-min", "gnn-sum")
+MODELS = {spec: spec for spec in (*GNNS, *(f"{name}:width=64" for name in GNNS))} | {
+    "blog 4 x 256": BLOG
+}
+TURN_SECONDS = 0.15
+
+
+def seconds_a_step(steps, device, turns):
+    def timed(step, count):
+        start = time.perf_counter()
+        for _ in range(count):
+            step()
+        if device.type == "cuda":
+            torch.cuda.synchronize()
+        return (time.perf_counter() - start) / count
+
+    counts = {name: max(1, int(TURN_SECONDS / timed(step, 1))) for name, step in steps.items()}
+    rounds = [
+        {name: timed(step, counts[name]) for name, step in steps.items()} for _ in range(turns)
+    ]
+    return {name: statistics.median(one[name] for one in rounds) for name in steps}
+
+
+def matrix_rate(device):
+    """The best rate of torch's own matrix product, in operations a second."""
+    best = 0.0
+    for size in (256, 512, 1024) if device.type == "cpu" else (4096,):
+        a, out = torch.randn(size, size, device=device), torch.empty(size, size, device=device)
+        product = {"": lambda a=a, out=out: torch.mm(a, a, out=out)}
+        best = max(best, 2 * size**3 / seconds_a_step(product, device, 3)[""])
+    return best
+
+
+def speed(arguments, device):
+    rivals = ["pyg", "dense", *["compiled"] * arguments.compile]
+    rate = matrix_rate(device)
+    print(f"torch.mm reaches {rate / 1e9:,.0f} GFLOP/s\n")
+    print(
+        "| model | ours, ms |",
+        *(f"{name}, ms | ours is |" for name in rivals),
+        "share of torch.mm |",
+    )
+    print("|---" * (3 + 2 * len(rivals)) + "|")
+    for label, spec in MODELS.items():
+        workload = Workload(spec, device=device)
+        steps = {name: getattr(workload, name)() for name in ("ours", *rivals)}
+        first = {name: float(step()) for name, step in steps.items()}
+        # The same weights and batch must give the same loss, or the comparison is void.
+        assert all(abs(loss / first["ours"] - 1) < 1e-2 for loss in first.values()), first
+        times = seconds_a_step(steps, device, 3 if spec == BLOG else 7)
+        ours = times["ours"]
+        versus = (f"{1e3 * times[name]:,.1f} | {times[name] / ours:.1f}× |" for name in rivals)
+        print(
+            f"| {label} | {1e3 * ours:,.2f} |",
+            *versus,
+            f"{workload.flops() / ours / rate:.0%} |",
+            flush=True,
+        )
+
+
+def growth(device):
+    sizes = (25, 50, 100, 250)
+    print(
+        "\n| ms at objects |",
+        *(f"{size} |" for size in sizes),
+        "250 against 25 (quadratic: 104×) |",
+    )
+    print("|---" * (2 + len(sizes)) + "|")
+    for spec in ("gnn-max", "gnn-sum"):
+        steps = {size: Workload(spec, size, device).ours() for size in sizes}
+        for step in steps.values():
+            step()
+        times = seconds_a_step(steps, device, 3)
+        print(
+            f"| {spec} |",
+            *(f"{1e3 * times[n]:,.1f} |" for n in sizes),
+            f"{times[250] / times[25]:.0f}× |",
+        )
+
+
+def memory(arguments):
+    print("\n| peak MB of a step | ours | pyg | dense |\n|---|---|---|---|")
+    for label in ("gnn-max", "gnn-sum:width=64", "blog 4 x 256"):
+        command = [
+            sys.executable,
+            __file__,
+            "--device",
+            arguments.device,
+            "--peak-of",
+            MODELS[label],
+        ]
+        peaks = [
+            subprocess.check_output([*command, name], text=True).strip()
+            for name in ("ours", "pyg", "dense")
+        ]
+        print(f"| {label} |", *(f"{peak} |" for peak in peaks), flush=True)
+
+
+def peak(spec, rival, device):
+    """Megabytes above what the process holds once it has imported and compiled everything."""
+    getattr(Workload(spec, 2, device), rival)()()
+    step = getattr(Workload(spec, device=device), rival)()
+    if device.type == "cuda":
+        step()
+        return torch.cuda.max_memory_allocated() / 1e6
+    process, highest, running = psutil.Process(), [0], True
+    before = process.memory_info().rss
+
+    def watch():
+        while running:
+            highest[0] = max(highest[0], process.memory_info().rss)
+            time.sleep(0.001)
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    step()
+    running = False
+    watcher.join()
+    return (max(highest[0], process.memory_info().rss) - before) / 1e6
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", default="cpu")
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--compile", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--memory", action=argparse.BooleanOptionalAction, default=True)
+    parser.add_argument("--peak-of", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if "MALLOC_TRIM_THRESHOLD_" not in os.environ:  # every rival gets a worker's allocator settings
+        os.execve(
+            sys.executable, [sys.executable, *sys.argv], worker_environment(arguments.threads)
+        )
+    device = prepare(
+        "cuda:0" if arguments.device == "cuda" else arguments.device, arguments.threads
+    )
+    if arguments.peak_of:
+        print(f"{peak(*arguments.peak_of, device):,.0f}")
+        return
+    print(f"{hardware(device)}, {arguments.threads} thread(s), torch {torch.__version__}")
+    speed(arguments, device)
+    growth(device)
+    if arguments.memory:
+        memory(arguments)
+
+
+if __name__ == "__main__":
+    main()
