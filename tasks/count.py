@@ -12,7 +12,11 @@ from ._tuning import suggest
 
 SMALL, CYLINDER, RED = 0, 2, 0
 COLUMNS = ("size", "shape", "colour", "material")
-RATES: dict[float, str] = {}
+RATES = {
+    0.001: "mlp",
+    0.004: "deepsets gin",
+    0.015: "bellman-ford gnn-min gnn-max gnn-sum sorted-mlp transformer deepsets:pooling=sum",
+}
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,11 @@ from ._sampling import by_rejection, figure_3
 from ._treasures import COLOUR, VALUE, coordinates, treasures
 from ._tuning import suggest
 
-RATES: dict[float, str] = {}
+RATES = {
+    0.001: "mlp sorted-mlp",
+    0.004: "gnn-sum transformer",
+    0.015: "bellman-ford deepsets gin gnn-min gnn-max",
+}
 
 
 @dataclass(frozen=True)

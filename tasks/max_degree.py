@@ -12,7 +12,7 @@ import reasoning_bench as rb
 from ._graphs import both_ways, check_order, random_pairs
 from ._tuning import suggest
 
-RATES: dict[float, str] = {}
+RATES = {0.001: "bellman-ford gnn-min gnn-max gnn-sum:readout=max", 0.015: "mlp gin gnn-sum"}
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,10 @@ from ._treasures import VALUE, coordinates, treasures
 from ._tuning import suggest
 
 BLOG = "Singh (2020), blog post and notebooks"
-RATES: dict[float, str] = {}
+RATES = {
+    0.004: "deepsets transformer",
+    0.015: "mlp bellman-ford gin gnn-min gnn-max gnn-sum sorted-mlp",
+}
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,11 @@ from ._tuning import GNNS, suggest
 
 X, Y, LEVEL, QUEST = range(4)
 MOVE_BITS = 6  # a route is one integer, cost << MOVE_BITS | moves, so that min breaks ties by moves
-RATES: dict[float, str] = {}
+RATES = {
+    0.001: "deepsets",
+    0.004: "mlp gin gnn-sum sorted-mlp transformer",
+    0.015: "bellman-ford gnn-min gnn-max",
+}
 
 
 @dataclass(frozen=True)

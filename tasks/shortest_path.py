@@ -12,7 +12,7 @@ import reasoning_bench as rb
 from ._graphs import both_ways, check_order, random_pairs
 from ._tuning import GNNS, suggest
 
-RATES: dict[float, str] = {}
+RATES = {0.015: "mlp bellman-ford gin gnn-min gnn-max gnn-sum"}
 
 
 @dataclass(frozen=True)

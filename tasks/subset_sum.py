@@ -13,7 +13,11 @@ import reasoning_bench as rb
 from ._sampling import by_rejection, equal_shares
 from ._tuning import GNNS, suggest
 
-RATES: dict[float, str] = {}
+RATES = {
+    0.001: "mlp deepsets gin gnn-sum transformer",
+    0.004: "gnn-min gnn-max nes",
+    0.015: "bellman-ford sorted-mlp",
+}
 
 
 @dataclass(frozen=True)

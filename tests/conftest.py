@@ -1,5 +1,9 @@
+import pytest
 import torch
 from hypothesis import HealthCheck, settings
+
+from helpers import MEDIAN, TINY, write
+from reasoning_bench.plugins.registry import Registry
 
 settings.register_profile(
     "seeded",
@@ -10,3 +14,31 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def empty_folder(tmp_path, monkeypatch):
+    """Every test works in a folder of its own."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def plugins():
+    return [write("median.py", MEDIAN), write("tiny.py", TINY)]
+
+
+@pytest.fixture
+def tiny(plugins):
+    """The options of the quickest possible `rb.run`."""
+    return {
+        "plugins": plugins,
+        "reference": "tiny",
+        "preset": "smoke",
+        "device": "cpu",
+        "quiet": True,
+    }
+
+
+@pytest.fixture(scope="session")
+def registry():
+    return Registry()

@@ -35,7 +35,7 @@ def linear(x: Tensor, weight: Tensor, bias: Tensor | None, rectify: bool) -> Ten
 def pass_messages(
     h: Tensor, mask: Tensor, aggregation: str, weights: list[Tensor]
 ) -> Tensor | None:
-    """A `MessageLayer` on a set, from each linear layer's weight and bias; None without a kernel."""
+    """A `MessageLayer` on a set, from its layers' weights and biases; None without a kernel."""
     depth, keep = len(weights) // 2, torch.is_grad_enabled()
     if weights[0].shape[1] != 2 * h.shape[2] or weights[0].dtype != h.dtype:
         return None  # torch has the better words for such a mistake
@@ -179,7 +179,7 @@ class _Pool(Function):
     @staticmethod
     def forward(ctx: Any, x: Tensor, mask: Tensor, sign: float) -> Tensor:
         out, ctx.sign = x.new_empty(x.shape[0], x.shape[2]), sign
-        node_kernels.pool_forward(*(*_arrays(x, mask, out), sign))
+        node_kernels.pool_forward(sign, *_arrays(x, mask, out))
         ctx.save_for_backward(x, mask, out)
         return out
 
@@ -188,7 +188,7 @@ class _Pool(Function):
     def backward(ctx: Any, d_out: Tensor) -> Any:
         saved = ctx.saved_tensors
         d_x = torch.empty_like(saved[0])
-        node_kernels.pool_backward(*(*_arrays(*saved, d_out, d_x), ctx.sign))
+        node_kernels.pool_backward(ctx.sign, *_arrays(*saved, d_out, d_x))
         return d_x, None, None
 
 
@@ -198,8 +198,7 @@ class _Relax(Function):
         ctx: Any, kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, used: Tensor, sign: float
     ) -> Tensor:
         out = torch.empty_like(kept)
-        arrays = _arrays(kept, sent, cost, edges, used, out)
-        node_kernels.relax_forward(*(*arrays, sign))
+        node_kernels.relax_forward(sign, *_arrays(kept, sent, cost, edges, used, out))
         ctx.save_for_backward(kept, sent, cost, edges, used, out)
         return out
 

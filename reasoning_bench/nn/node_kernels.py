@@ -11,8 +11,8 @@ from reasoning_bench.nn.simd import LANES, add_to, if_equal, kernel, load, maxim
 
 
 @kernel
-def pool_forward(x: Array, mask: Array, out: Array, sign: float) -> None:
-    """Over a problem's real objects: the maximum if `sign` is 1, the minimum if -1, the sum if 0."""
+def pool_forward(sign: float, x: Array, mask: Array, out: Array) -> None:
+    """Over the real objects: the maximum if `sign` is 1, the minimum if -1, the sum if 0."""
     batch, objects, width = x.shape
     for b in range(batch):
         for c in range(0, width, LANES):
@@ -26,7 +26,7 @@ def pool_forward(x: Array, mask: Array, out: Array, sign: float) -> None:
 
 
 @kernel
-def pool_backward(x: Array, mask: Array, out: Array, d_out: Array, d_x: Array, sign: float) -> None:
+def pool_backward(sign: float, x: Array, mask: Array, out: Array, d_out: Array, d_x: Array) -> None:
     batch, objects, width = x.shape
     for b in range(batch):
         for c in range(0, width, LANES):
@@ -43,7 +43,7 @@ def pool_backward(x: Array, mask: Array, out: Array, d_out: Array, d_x: Array, s
 
 @kernel
 def relax_forward(
-    kept: Array, sent: Array, cost: Array, edges: Array, used: Array, out: Array, sign: float
+    sign: float, kept: Array, sent: Array, cost: Array, edges: Array, used: Array, out: Array
 ) -> None:
     """`out[u] = max(kept[u], max over edges (v, u) of sent[v] + cost[v, u])`; min if `sign` < 0."""
     batch, objects, width = kept.shape

@@ -63,7 +63,7 @@ class Step:
 
     def _update(self) -> None:
         if self.weights.device.type in ("cpu", "cuda"):
-            # The kernel behind `torch.optim.AdamW(fused=True)`, without the optimiser's bookkeeping.
+            # The kernel behind `torch.optim.AdamW(fused=True)`, without its bookkeeping.
             self.count += 1
             torch._fused_adamw_(
                 [self.weights],

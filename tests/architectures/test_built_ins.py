@@ -1,0 +1,75 @@
+from dataclasses import replace
+
+import pytest
+import torch
+
+import reasoning_bench as rb
+from benchmarks.rivals import Workload
+from reasoning_bench.plugins.choice import choose
+
+SET = rb.Shape(features=10, objects=25, outputs=101)
+BLOG = "gnn-sum:layers=4,width=256,depth=3,readout=mean,head=0,skip=false,norm=false"
+
+
+@pytest.fixture
+def build(registry):
+    return lambda spec, shape: choose(registry.architectures, spec).plugin.build(shape)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        *("mlp", "sorted-mlp", "gnn-min", "gnn-max", "gnn-sum", "deepsets", "nes", "bellman-ford"),
+        *("transformer", "gin", "nes:encoder=lstm", "deepsets:pooling=sum"),
+        *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
+    ],
+)
+def test_it_is_invariant_to_order_and_padding_and_fit_for_a_gpu(spec):
+    (found,) = rb.check(spec).plugins.values()
+    assert [one.check for one in found] == (["capture"] if spec == "gin" else [])
+
+
+def test_the_blog_models_have_the_sizes_that_their_descriptions_give(build):
+    def size(spec):
+        return sum(parameter.numel() for parameter in build(spec, SET).parameters())
+
+    assert size("mlp") == 353_381
+    assert size(BLOG) == 21 * 256 + 3 * 513 * 256 + 8 * 257 * 256 + 257 * 101
+
+
+@pytest.mark.parametrize("spec", ["deepsets", "sorted-mlp", "nes", "transformer"])
+def test_set_architectures_decline_graphs(build, spec):
+    with pytest.raises(rb.Unsupported, match="edges"):
+        build(spec, replace(SET, graph=True, objects=4))
+
+
+def test_nes_declines_large_sets(build):
+    with pytest.raises(rb.Unsupported, match="at most 8"):
+        build("nes", replace(SET, objects=9))
+
+
+@pytest.mark.parametrize("spec", ["mlp", "gnn-min", "gnn-sum", "gin", "bellman-ford"])
+def test_graph_architectures_see_edges_and_their_features(build, spec):
+    torch.manual_seed(0)
+    model = build(
+        spec, rb.Shape(features=1, objects=3, outputs=4, graph=True, edge_features=1, per_node=True)
+    ).eval()
+    nodes, mask = torch.tensor([[[1.0], [0.0], [-1.0]]]), torch.ones(1, 3, dtype=bool)
+
+    def answer(edge, weight):
+        return model(
+            rb.Batch(nodes, mask, torch.tensor([[edge]]), torch.tensor([[[weight]]]), mask[:, :1])
+        )
+
+    assert not torch.allclose(answer([0, 1], 1.0), answer([0, 2], 1.0))
+    assert not torch.allclose(answer([0, 1], 1.0), answer([0, 1], 3.0))
+
+
+@pytest.mark.parametrize(
+    "spec", ["gnn-max:layers=2,norm=false", "gnn-sum:depth=3,skip=false,norm=false"]
+)
+def test_whole_steps_match_plain_pyg_with_torchs_own_optimiser(spec):
+    workload = Workload(spec, objects=5)
+    ours, theirs = ([float(step()) for _ in range(8)] for step in (workload.ours(), workload.pyg()))
+    assert ours == pytest.approx(theirs, rel=1e-3)
+    assert ours[-1] < ours[0]

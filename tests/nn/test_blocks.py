@@ -1,0 +1,96 @@
+"""The other kernels against plain torch."""
+
+import subprocess
+import sys
+
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import reasoning_bench as rb
+from helpers import environment
+
+
+def assert_fused_equals_plain(function, *inputs):
+    results = []
+    for fused in "10":
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setenv("REASONING_BENCH_FUSED", fused)
+            out = function()
+            weights = torch.randn(out.shape, generator=torch.Generator().manual_seed(0))
+            results.append([out, *torch.autograd.grad(out, inputs, weights)])
+    torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
+
+
+def with_ties(*shape):
+    return torch.randint(-3, 0, shape).float().requires_grad_()
+
+
+@settings(max_examples=30)
+@given(st.sampled_from(["min", "max", "sum", "mean"]), st.integers(1, 9), st.integers(1, 40))
+def test_pool(how, objects, width):
+    torch.manual_seed(width)
+    x, mask = (
+        with_ties(3, objects, width),
+        torch.arange(objects) < torch.randint(1, objects + 1, (3, 1)),
+    )
+    assert_fused_equals_plain(lambda: rb.nn.pool(x, mask, how), x)
+
+
+@settings(max_examples=30)
+@given(st.sampled_from(["min", "max"]), st.integers(1, 6), st.integers(0, 12), st.integers(1, 20))
+def test_relax(how, objects, slots, width):
+    torch.manual_seed(width)
+    inputs = with_ties(2, objects, width), with_ties(2, objects, width), with_ties(2, slots, width)
+    edges, used = torch.randint(objects, (2, slots, 2)), torch.rand(2, slots) < 0.7
+    assert_fused_equals_plain(lambda: rb.nn.relax(*inputs, edges, used, how), *inputs)
+
+
+def test_relax_is_a_round_of_bellman_ford():
+    distance, cost = torch.tensor([[[0.0], [9.0], [9.0]]]), torch.tensor([[[2.0], [3.0]]])
+    edges, used = torch.tensor([[[0, 1], [1, 2]]]), torch.ones(1, 2, dtype=bool)
+    assert rb.nn.relax(distance, distance, cost, edges, used, "min").flatten().tolist() == [0, 2, 9]
+    with pytest.raises(IndexError, match="outside 0 to 2"):
+        rb.nn.relax(distance, distance, cost, edges + 1, used, "min")
+
+
+@pytest.mark.parametrize("rows", [512, 513, 519, 580])
+@pytest.mark.parametrize("widths", [(3, 16), (7, 48, 32, 5), (32, 16, 16)])
+def test_mlp(rows, widths):
+    torch.manual_seed(0)
+    mlp, x = rb.nn.MLP(*widths), torch.randn(rows, widths[0])
+    assert_fused_equals_plain(lambda: mlp(x), *mlp.parameters())
+    assert_fused_equals_plain(lambda: mlp(x), x.requires_grad_())
+
+
+def test_sorting_breaks_ties_and_keeps_padding_last():
+    nodes = torch.tensor([[[5.0, 2], [1, 2], [9, 1], [0, 0]]])
+    assert rb.nn.sort_objects(nodes, torch.tensor([[True, True, True, False]]), by=1).tolist() == [
+        [2, 1, 0, 3]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "variables"),
+    [
+        ("import sys; sys.modules['numba'] = None", {}),
+        (
+            "",
+            {
+                "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
+                "NUMBA_CACHE_DIR": "/dev/null/x",
+            },
+        ),
+    ],
+)
+def test_without_numba_or_its_cache_torch_takes_over_and_says_so(sabotage, variables):
+    code = "import torch, reasoning_bench as rb; print(rb.nn.pool(torch.ones(1, 2, 1), torch.ones(1, 2) > 0, 'sum').item())"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{sabotage}\n{code}"],
+        env=environment(**variables),
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "2.0\n"
+    assert "slower torch path" in done.stderr

@@ -1,0 +1,130 @@
+"""The four ways in for a plugin, and what goes wrong on each."""
+
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import reasoning_bench as rb
+from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, environment, write
+from reasoning_bench.plugins.code import fingerprint
+from reasoning_bench.plugins.registry import Registry
+from reasoning_bench.plugins.sources import Parcel
+
+TWO_WORKERS = [
+    "--task",
+    "median",
+    "--arch",
+    "tiny",
+    "--reference",
+    "tiny",
+    "--seeds",
+    2,
+    "--workers",
+    2,
+    *SMOKE,
+]
+
+
+def install(name, source):
+    """What pip leaves behind, in a folder for PYTHONPATH."""
+    write(f"site/{name}.py", source)
+    write(f"site/{name}-1.0.dist-info/METADATA", f"Name: {name}\nVersion: 1.0\n")
+    write(f"site/{name}-1.0.dist-info/entry_points.txt", f"[reasoning_bench]\n{name} = {name}\n")
+    return environment(path=[str(Path("site").resolve())])
+
+
+def test_entry_points_and_a_configs_plugins_work_beside_a_broken_package():
+    install("good", MEDIAN)
+    env = install("bad", "import no_such_module")
+    write("study/tiny.py", TINY)
+    write("study/c.yaml", "plugins: tiny.py")
+    done = cli("run", "--config", "study/c.yaml", *TWO_WORKERS, env=env)
+    assert "'bad'" in done.stderr and "no_such_module" in done.stderr and "2/2 cells" in done.stderr
+    listed = cli_json("list", "--config", "study/c.yaml", env=env)
+    origins = {item["name"]: item["origin"] for item in listed["tasks"] + listed["architectures"]}
+    assert (origins["median"], origins["tiny"], origins["mlp"]) == (
+        "package good",
+        "study/tiny.py",
+        "built-in",
+    )
+
+
+@pytest.mark.parametrize("notebook", [False, True])
+def test_classes_from_a_script_without_a_main_guard_or_from_a_notebook(notebook):
+    script = f"""{MEDIAN}{TINY}
+results = rb.run(Median(5), Tiny, reference=Tiny, seeds=2, workers=2, preset="smoke")
+print([(cell["task"], cell["status"], cell["reused"]) for cell in results.cells])
+"""
+    command = (
+        [sys.executable, "-c", script] if notebook else [sys.executable, write("study.py", script)]
+    )
+    out = subprocess.check_output(command, text=True, env=environment())
+    assert out.strip() == str([("median:objects=5", "done", False)] * 2)
+
+
+def test_a_loose_class_is_known_by_its_code_and_the_helpers_that_it_calls():
+    def print_of(source):
+        space = {"__name__": "__main__"}
+        exec(source, space)
+        return fingerprint(space["Net"])
+
+    source = "SIZE = 3\nOTHER = 1\ndef helper(): return SIZE + 1\nclass Net:\n def build(self): return helper()"
+    assert print_of(source) == print_of(source.replace("OTHER = 1", "OTHER = 2"))
+    assert (
+        len(
+            {
+                print_of(source),
+                print_of(source.replace("= 3", "= 4")),
+                print_of(source.replace("+ 1", "- 1")),
+            }
+        )
+        == 3
+    )
+
+
+def test_a_parcel_carries_a_plugins_own_modules_to_where_its_files_are_not():
+    write("here/median_helper.py", "LIMIT = 37")
+    write(
+        "here/m.py",
+        "import median_helper\n" + MEDIAN.replace("Classes(50)", "Classes(median_helper.LIMIT)"),
+    )
+    parcel = Parcel.pack(Registry(["here/m.py"]).tasks.find("median").cls())
+    Path("here").rename("gone")
+    code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).open().answer().count)"
+    assert (
+        subprocess.check_output(
+            [sys.executable, "-c", code], input=pickle.dumps(parcel), env=environment()
+        )
+        == b"37\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        (MEDIAN.replace('"median"', '"MaxDiff"'), r"'maxdiff' is taken \(built-in\)"),
+        (MEDIAN.replace("register_tasks", "register_task"), "Did you mean 'register_tasks'"),
+        (MEDIAN.replace("@rb.hookimpl", ""), "needs the decorator"),
+        (MEDIAN.replace("[Median]", "[Median()]"), "expected a subclass of rb.Task"),
+        (MEDIAN.replace("@dataclass(frozen=True)", ""), "needs @dataclass"),
+        (MEDIAN.replace('"median"', '"../../up"'), "needs a name"),
+        ("x = 1", "registers nothing"),
+        ("x = 1\n1 / 0", r"ZeroDivisionError.*p\.py, line 2"),
+        ("def f(:", r"SyntaxError.*line 1"),
+        (MEDIAN.replace("np.sort(", "np.sorted("), r"AttributeError(.|\n)*p\.py, line 20"),
+        (MEDIAN.replace("Classes(50)", "Classes(5)"), r"Classes\(5\) allows"),
+    ],
+)
+def test_a_bad_plugin_is_an_error_before_any_training(source, message):
+    with pytest.raises(rb.InputError, match=message):
+        rb.run("median", plugins=write("p.py", source))
+
+
+def test_list_describes_a_named_plugin():
+    text = cli("list", "subset-sum", "nes").stdout
+    assert all(
+        part in text for part in ("sums to zero", "max_value", "200", "sample nodes", "sum | lstm")
+    )

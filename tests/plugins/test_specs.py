@@ -1,0 +1,181 @@
+"""Specs, parameters and config files, as people type them."""
+
+import codecs
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import reasoning_bench as rb
+from helpers import write
+from reasoning_bench.experiments.plan import RUN_DEFAULTS, Planner
+from reasoning_bench.experiments.request import make_request
+from reasoning_bench.plugins import specs
+from reasoning_bench.plugins.choice import choose
+
+CONFIG = """\
+tasks: MaxDiff
+architectures:
+  - gnn_max
+  - {name: gnn-sum, layers: "2"}
+seeds: "2"
+recipe:
+  lr: 1e-3
+  train_size: 50_000
+  Batch-Size: 064
+  test_size: 1,000
+"""
+
+
+def planned(task=None, architectures=None, **options):
+    planner = Planner(make_request(task, architectures, options))
+    return planner.pairings(planner.subjects(harder=False)[0], RUN_DEFAULTS)
+
+
+def test_commas_in_quotes_and_brackets_do_not_split():
+    spec = specs.parse('My_Task:Moves=[3, 4],path="A,b.npz",note=it\'s')
+    assert (spec.name, spec.values) == (
+        "my-task",
+        {"moves": ["3", "4"], "path": "A,b.npz", "note": "it's"},
+    )
+    assert spec.label.startswith("my-task:Moves=[3, 4]")
+
+
+@given(st.text(st.characters(exclude_characters='"', codec="utf-8")))
+def test_any_text_survives_a_spec(text):
+    assert specs.parse(specs.write("file", {"path": text, "n": 1})).values == {
+        "path": text,
+        "n": "1",
+    }
+
+
+def test_values_take_their_fields_types(registry):
+    task = choose(
+        registry.tasks, "monster-trainer:moves=[3,4],classes=True,max_coordinate=1e2"
+    ).plugin
+    assert (task.moves, task.classes, task.max_coordinate) == ((3, 4), True, 100)
+    assert choose(registry.tasks, "monster-trainer:moves=3").plugin.moves == (3,)
+    assert choose(registry.tasks, "file:path=007").plugin.path == "007"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CONFIG.encode(),
+        codecs.BOM_UTF8 + CONFIG.replace("\n", "\r\n").encode(),
+        CONFIG.encode("utf-16"),
+        CONFIG.encode("utf-16-be"),
+    ],
+)
+def test_a_config_in_any_usual_form(content):
+    Path("c.yaml").write_bytes(content)
+    mlp, gnn_max, gnn_sum = planned(config="c.yaml")
+    assert [one.choice.label for one in (mlp, gnn_max, gnn_sum)] == [
+        "mlp",
+        "gnn-max",
+        "gnn-sum:layers=2",
+    ]
+    recipe = gnn_max.recipe
+    assert (recipe.lr, recipe.train_size, recipe.batch_size, recipe.test_size) == (
+        1e-3,
+        50_000,
+        64,
+        1000,
+    )
+    assert gnn_sum.choice.plugin.layers == 2
+
+
+def test_later_settings_win():
+    write("c.yaml", "tasks: [count]\npreset: full\nrecipe: {steps: 7, lr: 0.5, batch_size: 10}")
+    mlp, own = planned(
+        "maxdiff",
+        "gnn-max:lr=0.1,norm=true",
+        config="c.yaml",
+        recipe={"epochs": 2, "train_size": 101},
+    )
+    assert (own.subject.choice.name, own.recipe.steps, own.recipe.validations) == (
+        "maxdiff",
+        21,
+        20,
+    )
+    assert (mlp.recipe.lr, own.recipe.lr, own.choice.plugin.norm) == (0.5, 0.1, True)
+
+
+def test_the_reference_and_the_aligned_architecture_join_once():
+    assert [one.choice.label for one in planned("furthest-pair")] == list(RUN_DEFAULTS)
+    assert [one.choice.label for one in planned("count") if one.is_aligned] == [
+        "deepsets:pooling=sum"
+    ]
+    assert [one.reference for one in planned("maxdiff", "mlp:width=256")] == ["mlp:width=256"]
+    assert [
+        one.is_aligned for one in planned("max-degree", ["gnn-sum", "gnn-sum:readout=max,layers=2"])
+    ] == [False, False, True]
+
+
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
+    f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("task: maxdiff", "Did you mean 'tasks'"),
+        ("seeds: 1\nseeds: 2", "twice, on lines 1 and 2"),
+        ("recipe: {lr: 1, LR: 2}", "twice"),
+        ("architectures: [gnn-sum:layers=2,width=64]", "quote"),
+        ("tasks: [maxdiff", "line 1 is not valid YAML"),
+        ("recipe:\n\tlr: 1", "Indent with spaces"),
+        ("- maxdiff", "expected lines such as"),
+        ("seeds: [0, 1]", "a count"),
+        ("seeds: yes", "must be a number"),
+        ("recipe: 5", "must be a mapping"),
+        ("recipe: {lr: .nan}", "finite"),
+        ("tasks: !!python/object/apply:os.getcwd []", "not valid YAML"),
+        ("tasks: &a [*a]", "refers to itself"),
+        (BOMB, "aliases expand to .* the limit is 200,000"),
+    ],
+)
+def test_a_bad_config_names_its_cause(text, message):
+    with pytest.raises(rb.InputError, match=message):
+        rb.run("maxdiff", config=write("c.yaml", text))
+
+
+@pytest.mark.parametrize(
+    ("task", "options", "message"),
+    [
+        ("maxdif", {}, "unknown task 'maxdif'. Did you mean 'maxdiff'"),
+        ("maxdiff:object=3", {}, "Did you mean 'objects'"),
+        ("maxdiff:objects=many", {}, "valid integer"),
+        ("maxdiff:objects=2.5", {}, "valid integer"),
+        ("maxdiff:objects=2,Objects=3", {}, "twice"),
+        ("maxdiff:objects", {}, "key=value"),
+        ("maxdiff:objects=1000000", {}, "1,000,000 is outside its limits, 1 to 10,000"),
+        (
+            "maxdiff:objects=10000",
+            {"recipe": {"train_size": 1e8}},
+            "need about .* GB, but this machine has",
+        ),
+        ("maxdiff", {"recipe": {"train_size": "1e12"}}, "limits, 1 to 100,000,000"),
+        ("maxdiff", {"seeds": 1_000_000}, "limits, 1 to 10,000"),
+        ("maxdiff", {"recipe": {"steps": 5, "epochs": 1}}, "not both"),
+        ("maxdiff", {"recipe": {"stps": 5}}, "Did you mean 'steps'"),
+        ("maxdiff", {"steps": 5}, "It is a recipe key"),
+        ("maxdiff", {"architectures": "gnn-mux"}, "Did you mean 'gnn-max'"),
+        ("maxdiff", {"architectures": "gnn-max:readout=median"}, "should be 'min', 'max'"),
+        ("maxdiff", {"preset": "quik"}, "Did you mean 'quick'"),
+        ("maxdiff", {"device": "gpu"}, "unknown device"),
+        ("maxdiff", {"shard": "3/2"}, "I/N"),
+        ("maxdiff", {"config": "absent.yaml"}, "No such file"),
+        ("maxdiff", {"out": "/dev/null/runs"}, "cannot write"),
+        ("maxdiff", {"tests": "maxdiff:max_value=200"}, r"its answers are Classes\(count=201"),
+        ("maxdiff", {"tests": "maxdiff:dimensions=2"}, "sets with 4 columns"),
+        ("file", {}, "'path' is required"),
+        (None, {}, "name a task"),
+    ],
+)
+def test_a_bad_request_names_its_cause_and_writes_nothing(task, options, message):
+    with pytest.raises(rb.InputError, match=message):
+        rb.run(task, **options)
+    assert not Path("runs").exists()

@@ -1,0 +1,81 @@
+"""Estimates against known answers, and intervals against their promised coverage."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from reasoning_bench.reporting.statistics import (
+    Needed,
+    across_seeds,
+    crossing,
+    paired_interval,
+    ratio,
+    t_interval,
+)
+
+SIZES = [100, 1000, 10_000, 100_000]
+
+
+def test_the_t_interval_is_scipys():
+    values = [0.3, 0.5, 0.45]
+    found = t_interval(values)
+    assert (found.low, found.high) == pytest.approx(
+        tuple(stats.ttest_1samp(values, 0).confidence_interval())
+    )
+
+
+@pytest.mark.parametrize(
+    ("wins", "losses", "problems"), [(0.3, 0.1, 200), (0.9, 0.002, 500), (0.02, 0.01, 1000)]
+)
+def test_the_paired_interval_covers_the_truth(wins, losses, problems):
+    draws = np.random.default_rng(0).choice(
+        [1, -1, 0], (2000, problems), p=[wins, losses, 1 - wins - losses]
+    )
+    covered = [(found := paired_interval(row)).low <= wins - losses <= found.high for row in draws]
+    assert 0.93 < np.mean(covered) < 0.97
+
+
+def test_models_that_always_agree_still_get_an_interval():
+    found = paired_interval(np.zeros(100))
+    assert found.low < found.value == 0 < found.high
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "expected"),
+    [
+        ([0.1, 0.8, 1.0, 1.0], ("about", 10**3.5)),
+        ([0.1, 0.9, 1.0, 1.0], ("about", 1000)),
+        ([0.95, 0.95, 0.85, 0.95], ("about", 10**4.5)),  # the last crossing counts
+        ([0.1, 0.95, 0.95, 0.89], ("more than", 100_000)),
+        ([0.1, 0.3, 0.6, 0.89], ("more than", 100_000)),
+        ([0.9, 0.95, 1.0, 1.0], ("at most", 100)),
+    ],
+)
+def test_crossings(accuracies, expected):
+    found = crossing(SIZES, accuracies, 0.9)
+    assert (found.bound, found.samples) == (expected[0], pytest.approx(expected[1]))
+
+
+@pytest.mark.parametrize("seeds", [3, 10])
+def test_the_interval_of_samples_needed_covers_the_truth(seeds):
+    rng, sizes, truth = np.random.default_rng(0), [100 * 2**n for n in range(10)], 3000
+
+    def one_seed():
+        own = np.log(truth) + rng.normal(0, 0.3)
+        return crossing(
+            sizes, (0.9 + 0.03 * (np.log(sizes) - own) + rng.normal(0, 0.002, 10)).tolist(), 0.9
+        )
+
+    found = [across_seeds([one_seed() for _ in range(seeds)]) for _ in range(1000)]
+    assert 0.93 < np.mean([one.low <= truth <= one.high for one in found]) < 0.97
+
+
+def test_a_bound_stays_a_bound():
+    about, above, below = Needed("about", 100), Needed("more than", 10_000), Needed("at most", 10)
+    assert across_seeds([about, above]) == Needed("more than", pytest.approx(1000))
+    assert across_seeds([above, below]).samples is None
+    assert ratio(above, about) == (100, "at least")
+    assert ratio(about, below) == (10, "at least")
+    assert ratio(about, above) == (0.01, "at most")
+    assert ratio(about, Needed("about", 50)) == (2, "about")
+    assert ratio(above, above) == (None, "unknown")

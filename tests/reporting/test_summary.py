@@ -1,0 +1,133 @@
+"""The rules of a fair comparison that concern reporting, on made-up cells."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from reasoning_bench.experiments.trials import Trial, ranked
+from reasoning_bench.reporting.results import Finished, Results
+from reasoning_bench.store.record import Record, pack
+
+
+def cell(architecture, test, seed=0, validation=None, size=1000, steps=10, earlier=None, **fields):
+    scores = {"train": 1.0, "validation": validation or test, "test": test}
+    point = {
+        "step": 1,
+        "epoch": 1,
+        "loss": 1,
+        "validation_loss": 1,
+        "validation_accuracy": earlier or scores["validation"],
+    }
+    names = dict.fromkeys(
+        ("architecture", "architecture_name", "family", "identity", "variant"), architecture
+    )
+    record = names | {
+        **{
+            "task": "t",
+            "task_name": "t",
+            "task_version": "1",
+            "task_parameters": {},
+            "architecture_parameters": {},
+        },
+        **{"data": f"data {seed}", "seed": seed, "tuned": True, "preset": "quick", "parameters": 1},
+        **{
+            "reference": "mlp",
+            "aligned": "gnn",
+            "is_aligned": architecture == "gnn",
+            "status": "done",
+        },
+        "recipe": {"train_size": size, "steps": steps, "batch_size": 8},
+        "splits": {
+            name: {"accuracy": x, "baseline": 0.1, "problems": 1000} for name, x in scores.items()
+        },
+        "right": pack(np.arange(1000) < 1000 * test),
+        "asked": pack(np.ones(1000)),
+        "curve": [point],
+    }
+    return Record.model_validate(record | fields)
+
+
+def results(*cells, **options):
+    return Results([Finished(one, False, Path()) for one in cells], **options)
+
+
+def test_the_headline_is_the_aligned_architecture_even_when_it_loses():
+    text = str(results(cell("mlp", 0.5), cell("gnn", 0.3), cell("other", 0.9)))
+    assert (
+        "gnn, the aligned architecture, scores 20.0 points below mlp" in text
+        and "against the" in text
+    )
+
+
+def test_without_an_aligned_one_validation_picks_and_the_text_says_so():
+    text = str(
+        results(cell("mlp", 0.1), cell("a", 0.9, validation=0.5), cell("b", 0.6, validation=0.7))
+    )
+    assert "b, the best on validation" in text
+
+
+def test_seeds_are_paired_and_a_failed_one_is_shown():
+    cells = [cell("mlp", 0.1 * (seed + 1), seed) for seed in range(3)]
+    cells += [
+        cell("gnn", 0.6, 0),
+        cell("gnn", 0.7, 1),
+        cell("gnn", 0, 2, status="failed", reason="it broke"),
+    ]
+    found = results(*cells)
+    (gap,) = found.gaps
+    assert (gap["gap"], gap["low"], gap["high"]) == pytest.approx((0.5, 0.5, 0.5))
+    assert (gap["seeds"], gap["interval"]) == (2, "seeds") and "[2]" in gap["reason"]
+    assert (
+        "!65.0" in str(found)
+        and "failed: gnn on t, seed 2: it broke" in str(found)
+        and not found.ok
+    )
+
+
+@pytest.mark.parametrize("difference", [{"data": "other"}, {"steps": 99}, {"task_version": "2"}])
+def test_cells_of_other_data_recipes_or_versions_are_never_paired(difference):
+    (gap,) = results(cell("mlp", 0.1), cell("gnn", 0.9, **difference)).gaps
+    assert gap["gap"] is gap["low"] is gap["high"] is None and gap["reason"]
+
+
+def test_a_cell_that_was_still_improving_is_marked():
+    found = results(cell("mlp", 0.5, earlier=0.49), cell("gnn", 0.7, earlier=0.5))
+    assert [one["improving"] for one in found.cells] == [False, True] and "^70.0" in str(found)
+
+
+def test_a_matrix_shows_the_best_rival_of_another_family():
+    cells = [
+        cell("mlp", 0.1),
+        cell("gnn", 0.9),
+        cell("twin", 0.95, family="gnn"),
+        cell("sets", 0.8),
+    ]
+    (line,) = (
+        x for x in str(results(*cells, cell("mlp", 0.1, task="u"))).splitlines() if "+80.0" in x
+    )
+    assert "+10.0" in line and line.endswith("sets")
+
+
+def test_the_ratio_of_samples_is_rounded_so_that_it_stays_true():
+    cells = [cell("mlp", 0.1, size=size) for size in (100, 1000, 3999)]
+    cells += [
+        cell("gnn", score, size=size) for size, score in ((100, 0.8), (1000, 1.0), (3999, 1.0))
+    ]
+    assert "gnn needs at least 12× fewer samples than mlp." in str(results(*cells, target=0.9))
+
+
+def test_a_search_ranks_on_validation_and_prefers_the_simpler_of_a_tie():
+    cells = [
+        cell("attention", 1.0, validation=0.999),
+        cell("pairs", 0.1, validation=0.997, parameters=9),
+        cell("small pairs", 0.1, validation=0.996, family="pairs", parameters=5),
+        cell("sets", 1.0, validation=0.9),
+    ]
+    order = ranked([Trial(None, {}, one) for one in cells])
+    assert [one.record.architecture for one in order] == [
+        "small pairs",
+        "pairs",
+        "attention",
+        "sets",
+    ]
