@@ -203,9 +203,8 @@ def _marks(row: Row | None) -> str:
 def _gap(gap: Gap) -> Text:
     if gap.interval is None:
         return Text("n/a", "dim")
-    return Text(
-        f"{points(gap.interval.value)} [{100 * gap.interval.low:.1f}, {100 * gap.interval.high:.1f}]"
-    )
+    found = gap.interval
+    return Text(f"{points(found.value)} [{percent(found.low)}, {percent(found.high)}]")
 
 
 def _budget(comparison: Comparison) -> str:

@@ -6,7 +6,7 @@ import unicodedata
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-PAGE_WIDTH = 160  # where there is no terminal to fit
+PAGE_WIDTH = 2_000  # in a file or a pipe, a line is never broken
 
 
 def printable(text: str) -> str:

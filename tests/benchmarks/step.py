@@ -4,6 +4,10 @@
 
 The rivals take turns within one process, and each figure is the median over the turns. Peak memory
 is measured apart, in a new process for each.
+
+On a CPU the allocator matters: by default glibc returns large tensors to the system, and PyG pays
+for them in page faults at every step. So the comparison with PyG is repeated in a process that has
+the allocator settings of our workers.
 """
 
 import argparse
@@ -38,7 +42,10 @@ def seconds_a_step(steps, device, turns):
             torch.cuda.synchronize()
         return (time.perf_counter() - start) / count
 
-    counts = {name: max(1, int(TURN_SECONDS / timed(step, 1))) for name, step in steps.items()}
+    first = {name: timed(step, 1) for name, step in steps.items()}
+    if min(first.values()) > 1:  # a step this slow is its own average
+        return first
+    counts = {name: max(1, int(TURN_SECONDS / seconds)) for name, seconds in first.items()}
     rounds = [
         {name: timed(step, counts[name]) for name, step in steps.items()} for _ in range(turns)
     ]
@@ -55,8 +62,7 @@ def matrix_rate(device):
     return best
 
 
-def speed(arguments, device):
-    rivals = ["pyg", "dense", *["compiled"] * arguments.compile]
+def speed(rivals, device):
     rate = matrix_rate(device)
     print(f"torch.mm reaches {rate / 1e9:,.0f} GFLOP/s\n")
     print(
@@ -71,7 +77,7 @@ def speed(arguments, device):
         first = {name: float(step()) for name, step in steps.items()}
         # The same weights and batch must give the same loss, or the comparison is void.
         assert all(abs(loss / first["ours"] - 1) < 1e-2 for loss in first.values()), first
-        times = seconds_a_step(steps, device, 3 if spec == BLOG else 7)
+        times = seconds_a_step(steps, device, 7)
         ours = times["ours"]
         versus = (f"{1e3 * times[name]:,.1f} | {times[name] / ours:.1f}× |" for name in rivals)
         print(
@@ -150,11 +156,8 @@ def main():
     parser.add_argument("--compile", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--memory", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--peak-of", nargs=2, help=argparse.SUPPRESS)
+    parser.add_argument("--only-pyg", action="store_true", help="only the comparison with PyG")
     arguments = parser.parse_args()
-    if "MALLOC_TRIM_THRESHOLD_" not in os.environ:  # every rival gets a worker's allocator settings
-        os.execve(
-            sys.executable, [sys.executable, *sys.argv], worker_environment(arguments.threads)
-        )
     device = prepare(
         "cuda:0" if arguments.device == "cuda" else arguments.device, arguments.threads
     )
@@ -162,7 +165,14 @@ def main():
         print(f"{peak(*arguments.peak_of, device):,.0f}")
         return
     print(f"{hardware(device)}, {arguments.threads} thread(s), torch {torch.__version__}")
-    speed(arguments, device)
+    if arguments.only_pyg:
+        speed(["pyg"], device)
+        return
+    speed(["pyg", "dense", *["compiled"] * arguments.compile], device)
+    if device.type == "cpu":
+        print("\nWith a worker's allocator settings for both:", flush=True)
+        again = [sys.executable, __file__, "--only-pyg", "--threads", str(arguments.threads)]
+        subprocess.run(again, env=worker_environment(arguments.threads), check=True)
     growth(device)
     if arguments.memory:
         memory(arguments)

@@ -1,0 +1,78 @@
+"""The manual's commands, snippets and examples, at smoke size."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import reasoning_bench as rb
+from helpers import MEDIAN, ROOT, cli, environment, write
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = ROOT / "docs/examples"
+TRAINS = ("run", "matrix", "curve", "search")
+
+
+def blocks(page, languages):
+    return re.findall(rf"```({languages})\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|python|yaml")], ids=lambda page: page.name)
+def test_the_commands_and_snippets_run(page):
+    for language, text in blocks(page, "sh|python|yaml"):
+        if text == MEDIAN:
+            write("median.py", text)
+        elif language == "python":
+            subprocess.run([sys.executable, write("snippet.py", text)], env=environment(), check=True)
+        elif language == "yaml":
+            cli("matrix", "--config", write("config.yaml", text))
+        else:
+            for words in (shlex.split(line, comments=True) for line in text.splitlines()):
+                if words[:1] == ["reasoning-bench"]:
+                    cli(*words[1:], *["--preset", "smoke"] * (words[1] in TRAINS))
+
+
+def test_the_tutorial_opens_with_the_example():
+    assert blocks(ROOT / "docs/plugins.md", "python")[0][1] == MEDIAN
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+
+
+def test_the_example_plugins_pass_check():
+    found = rb.check(files=[EXAMPLES / name for name in ("median.py", "reachable.py", "gat.py")]).plugins
+    assert {name: [one.level for one in own] for name, own in found.items()} == {
+        "task median": [],
+        "task reachable": [],
+        "architecture gat": ["note"],
+    }
+
+
+@pytest.mark.slow
+def test_the_example_plugins_train_together_and_reach_tensorboard():
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    files = [shutil.copy(EXAMPLES / name, ".") for name in ("reachable.py", "gat.py", "tensorboard_logger.py")]
+    cells = rb.run("reachable", "gat", plugins=files, preset="smoke", recipe={"steps": 200}).cells
+    assert cells[1]["accuracy"]["test"] > cells[1]["baseline"] + 0.05
+    events = EventAccumulator(str(next(Path("tensorboard/reachable/gat").iterdir()))).Reload()
+    assert [event.step for event in events.Scalars("loss")] == [100, 200]
+    assert events.Scalars("accuracy/test")[0].value == pytest.approx(cells[1]["accuracy"]["test"])
+
+
+@pytest.mark.slow
+def test_the_blogs_config_runs():
+    results = rb.run(config=EXAMPLES / "blog.yaml", preset="smoke", recipe={"steps": 3, "batch_size": 4, "train_size": 16})
+    assert results.ok and results.cells[1]["architecture_parameters"]["width"] == 256
