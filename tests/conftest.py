@@ -1,8 +1,8 @@
 import pytest
 import torch
+from helpers import MEDIAN, TINY, write
 from hypothesis import HealthCheck, settings
 
-from helpers import MEDIAN, TINY, write
 from reasoning_bench.plugins.registry import Registry
 
 settings.register_profile(

@@ -8,9 +8,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import MEDIAN, ROOT, cli, environment, write
 
 import reasoning_bench as rb
-from helpers import MEDIAN, ROOT, cli, environment, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs/examples"
@@ -22,13 +22,17 @@ def blocks(page, languages):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh|python|yaml")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if blocks(page, "sh|python|yaml")], ids=lambda page: page.name
+)
 def test_the_commands_and_snippets_run(page):
     for language, text in blocks(page, "sh|python|yaml"):
         if text == MEDIAN:
             write("median.py", text)
         elif language == "python":
-            subprocess.run([sys.executable, write("snippet.py", text)], env=environment(), check=True)
+            subprocess.run(
+                [sys.executable, write("snippet.py", text)], env=environment(), check=True
+            )
         elif language == "yaml":
             cli("matrix", "--config", write("config.yaml", text))
         else:
@@ -48,11 +52,15 @@ def test_links_lead_somewhere(page):
         assert target.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
+            ]
 
 
 def test_the_example_plugins_pass_check():
-    found = rb.check(files=[EXAMPLES / name for name in ("median.py", "reachable.py", "gat.py")]).plugins
+    found = rb.check(
+        files=[EXAMPLES / name for name in ("median.py", "reachable.py", "gat.py")]
+    ).plugins
     assert {name: [one.level for one in own] for name, own in found.items()} == {
         "task median": [],
         "task reachable": [],
@@ -64,7 +72,10 @@ def test_the_example_plugins_pass_check():
 def test_the_example_plugins_train_together_and_reach_tensorboard():
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-    files = [shutil.copy(EXAMPLES / name, ".") for name in ("reachable.py", "gat.py", "tensorboard_logger.py")]
+    files = [
+        shutil.copy(EXAMPLES / name, ".")
+        for name in ("reachable.py", "gat.py", "tensorboard_logger.py")
+    ]
     cells = rb.run("reachable", "gat", plugins=files, preset="smoke", recipe={"steps": 200}).cells
     assert cells[1]["accuracy"]["test"] > cells[1]["baseline"] + 0.05
     events = EventAccumulator(str(next(Path("tensorboard/reachable/gat").iterdir()))).Reload()
@@ -74,5 +85,9 @@ def test_the_example_plugins_train_together_and_reach_tensorboard():
 
 @pytest.mark.slow
 def test_the_blogs_config_runs():
-    results = rb.run(config=EXAMPLES / "blog.yaml", preset="smoke", recipe={"steps": 3, "batch_size": 4, "train_size": 16})
+    results = rb.run(
+        config=EXAMPLES / "blog.yaml",
+        preset="smoke",
+        recipe={"steps": 3, "batch_size": 4, "train_size": 16},
+    )
     assert results.ok and results.cells[1]["architecture_parameters"]["width"] == 256

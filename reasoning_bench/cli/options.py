@@ -94,6 +94,10 @@ def experiment(command: Callable[..., "Results"]) -> Callable[..., None]:
                 show(partial, as_json)
             raise typer.Exit(130) from None
         show(results, as_json)
+        if results.cells and not options["dry_run"]:
+            (page,) = results.save((options["out"] or Path("runs")).expanduser() / "report.html")
+            if not options["quiet"]:
+                print(f"The report is in {page}.")
         raise typer.Exit(0 if results.ok else 1)
 
     shared = list(inspect.signature(_shared).parameters.values())

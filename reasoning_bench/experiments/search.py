@@ -153,8 +153,8 @@ def search_structures(planner: Planner, trials: int | None) -> Results:
         "trials": [_trial_json(one, finalists) for one in every],
         "config": _write_config(planner, subject, pairings) if tuning else None,
     }
-    before, after = search_view(best)
-    return Results(finished, best=best, before=before, after=after)
+    before, remarks = search_view(best)
+    return Results(finished, best=best, before=before, remarks=remarks)
 
 
 def _contestants(planner: Planner, subject: Subject) -> list[Contestant]:

@@ -8,7 +8,7 @@ from rich.console import Group, RenderableType
 
 from reasoning_bench.reporting.statistics import Needed, across_seeds, crossing, ratio
 from reasoning_bench.reporting.summary import Comparison, setting
-from reasoning_bench.reporting.tables import footnotes, new_table, score
+from reasoning_bench.reporting.tables import filled, footnotes
 from reasoning_bench.reporting.text import counted, percent, plain
 
 
@@ -57,22 +57,26 @@ class Curves:
             )
         return entries
 
-    def view(self) -> RenderableType:
-        last, goal = self.points[-1], f"{100 * self.target:g}%"
-        table = new_table("samples", *(f"{size:,}" for size in self.sizes), f"needed for {goal}")
+    def table(self) -> list[list[str]]:
+        goal = f"needed for {100 * self.target:g}%"
+        lines = [["samples", *(f"{size:,}" for size in self.sizes), goal]]
+        columns = [{row.label: row.shown("test") for row in point.rows} for point in self.points]
         for label in self.labels:
-            rows = [
-                next((r for r in point.rows if r.label == label), None) for point in self.points
-            ]
-            table.add_row(
-                plain(label), *(score(row, "test") for row in rows), _count(self.needed(label))
-            )
-        table.add_row("baseline", *(percent(p.baseline("test")) for p in self.points), style="dim")
-        heading = f"{last.task}: test accuracy (%) after {counted(last.recipe['steps'], 'step')}"
+            scores = (column.get(label, "") for column in columns)
+            lines.append([label, *scores, _count(self.needed(label))])
+        return [*lines, ["baseline", *(percent(p.baseline("test")) for p in self.points), ""]]
+
+    def sentences(self) -> list[str]:
         lines = [self.sentence(label) for label in self.labels if label != self.reference]
         if max(len(self.crossings(label)) for label in self.labels) == 1:
             lines.append("One seed gives no interval; add --seeds 3 or more.")
-        return Group(plain(heading, "bold"), table, *footnotes(self.points), "", *map(plain, lines))
+        return lines
+
+    def view(self) -> RenderableType:
+        last = self.points[-1]
+        heading = f"{last.task}: test accuracy (%) after {counted(last.recipe['steps'], 'step')}"
+        parts = plain(heading, "bold"), filled(self.table()), *footnotes(self.points)
+        return Group(*parts, "", *map(plain, self.sentences()))
 
     def sentence(self, label: str) -> str:
         mine, theirs = self.needed(label), self.needed(self.reference)

@@ -7,6 +7,7 @@ from typing import Any
 
 from rich.console import Group, RenderableType
 
+from reasoning_bench.errors import InputError
 from reasoning_bench.reporting import tables
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.summary import still_improving, summarise
@@ -52,10 +53,10 @@ class Results:
         plan: Mapping[str, Any] | None = None,
         best: Mapping[str, Any] | None = None,
         before: Sequence[RenderableType] = (),
-        after: Sequence[RenderableType] = (),
+        remarks: Sequence[str] = (),
     ) -> None:
         self._finished, self._unfinished, self._plan = finished, unfinished, plan
-        self._before, self._after = before, after
+        self._before, self._remarks = before, remarks
         self._comparisons = summarise(one.record for one in finished)
         # Without a target, as in a report, it takes three sizes to make a curve.
         self._curves = curves_of(self._comparisons, target or DEFAULT_TARGET, 1 if target else 3)
@@ -104,11 +105,20 @@ class Results:
         always = {"format": FORMAT, "cells": self.cells, "gaps": self.gaps}
         return always | {key: value for key, value in extras.items() if value}
 
+    def save(self, path: str | Path) -> list[Path]:
+        """Write .html, .md, .csv or .tex, or figures as .svg, .pdf or .png; return the files."""
+        from reasoning_bench.reporting.export import save
+
+        if not self._comparisons:
+            raise InputError("there are no cells to write")
+        return save(Path(path), self._comparisons, self._curves, self._remarks)
+
     def __rich__(self) -> RenderableType:
         if self._plan is not None:
             return tables.plan_table(self._plan)
         sections = [*self._before, *(curves.view() for curves in self._curves)]
-        hidden = [point for curves in self._curves for point in curves.points]
+        hidden = {point for curves in self._curves for point in curves.points if not point.harder}
+        hidden |= {point for curves in self._curves for point in curves.points[:-1]}
         rest = [one for one in self._comparisons if one not in hidden]
         if len({one.task for one in rest}) > 1:
             sections.append(tables.matrix(rest))
@@ -119,7 +129,8 @@ class Results:
             sections.append(
                 plain(f"Interrupted with {left} to go; the same command goes on from here.")
             )
-        sections += self._after
+        if self._remarks:
+            sections.append(Group(*map(plain, self._remarks)))
         spaced = [part for section in sections for part in ("", section)][1:]
         return Group(*spaced or ["No cells."])
 

@@ -1,5 +1,6 @@
 """A search's trials and conclusions, for a terminal."""
 
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ from reasoning_bench.reporting.text import counted, percent, plain
 SHOWN = 12
 
 
-def search_view(best: Mapping[str, Any]) -> tuple[list[RenderableType], list[RenderableType]]:
+def search_view(best: Mapping[str, Any]) -> tuple[list[RenderableType], list[str]]:
     """What goes before the winner's own table, and what after."""
     trials = [one for one in best["trials"] if one["short"] is not None]
     trials.sort(key=lambda one: (one["full"] or 0, one["short"]), reverse=True)
@@ -51,8 +52,8 @@ def search_view(best: Mapping[str, Any]) -> tuple[list[RenderableType], list[Ren
         lines.append(f"The task's prediction, {prediction['aligned']}, {outcome}.")
     if best["config"]:
         lines.append(f"Run the tuned architectures again with --config {best['config']}")
-    winner = plain(
-        f"Winner, with {percent(best['test'])}% on fresh seeds: --arch {best['architecture']}",
-        "bold",
+    score = percent(best["test"])
+    lines.append(
+        f"Winner, with {score}% on fresh seeds: --arch {shlex.quote(best['architecture'])}"
     )
-    return [Group(plain(heading, "bold"), table, *missing)], [Group(*map(plain, lines), winner)]
+    return [Group(plain(heading, "bold"), table, *missing)], lines

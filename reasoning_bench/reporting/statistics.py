@@ -30,17 +30,27 @@ def t_interval(values: Sequence[float]) -> Interval:
     return Interval(mean, mean - margin, mean + margin)
 
 
+def share_interval(scores: Array) -> Interval:
+    """The mean of scores from 0 to 1, with two right and two wrong ones added (Agresti-Coull)."""
+    return _adjusted(scores, count=4, total=2, squares=2)
+
+
 def paired_interval(differences: Array) -> Interval:
     """The mean of the differences, each from -1 to 1, between two models' scores on each problem.
 
     Half a problem is added for each of the four ways in which two models can be right or wrong
     (the Agresti-Min adjustment), or models that always agree would get an interval of no width.
     """
-    count = len(differences) + 2
-    centre = float(differences.sum()) / count
-    variance = (float(np.square(differences).sum()) + 1) / count - centre**2
+    return _adjusted(differences, count=2, total=0, squares=1)
+
+
+def _adjusted(values: Array, count: int, total: int, squares: int) -> Interval:
+    """A normal interval, after adding made-up values of this count, sum and sum of squares."""
+    count += len(values)
+    centre = (float(values.sum()) + total) / count
+    variance = (float(np.square(values).sum()) + squares) / count - centre**2
     margin = 1.959964 * math.sqrt(variance / count)
-    mean = float(differences.mean())
+    mean = float(values.mean())
     return Interval(mean, min(mean, centre - margin), max(mean, centre + margin))
 
 

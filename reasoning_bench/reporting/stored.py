@@ -6,7 +6,7 @@ from pathlib import Path
 from reasoning_bench.errors import InputError
 from reasoning_bench.reporting.results import Finished, Results
 from reasoning_bench.reporting.summary import setting
-from reasoning_bench.reporting.text import counted, plain
+from reasoning_bench.reporting.text import counted
 from reasoning_bench.store.folder import Folder
 
 
@@ -26,8 +26,8 @@ def report(*folders: str | Path) -> Results:
     current, superseded = _newest(found)
     counts = Counter(f"{one.record.architecture} on {one.record.task}" for one in superseded)
     listed = ", ".join(f"{pairing} ({counted(n, 'cell')})" for pairing, n in counts.items())
-    notes = [plain(f"Superseded, and left out: {listed}.", "dim")] if counts else []
-    return Results(sorted(current, key=_place), after=notes)
+    notes = [f"Superseded, and left out: {listed}."] if counts else []
+    return Results(sorted(current, key=_place), remarks=notes)
 
 
 def _newest(found: list[Finished]) -> tuple[list[Finished], list[Finished]]:

@@ -2,16 +2,26 @@
 
 import json
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal
 
-from reasoning_bench.reporting.statistics import Interval, paired_interval, t_interval
-from reasoning_bench.store.record import ORDINARY, Record
+from reasoning_bench.plugins import specs
+from reasoning_bench.reporting.statistics import (
+    Interval,
+    paired_interval,
+    share_interval,
+    t_interval,
+)
+from reasoning_bench.reporting.text import percent
+from reasoning_bench.store.record import ORDINARY, Figure, Record
 
 # Recipe keys in which the cells of one comparison may differ.
 FREE_KEYS = ("lr", "harder_size", "threads")
+ALIGNED, UNTUNED, IMPROVING, PARTIAL = "*", "~", "^", "!"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +38,7 @@ class Row:
     def label(self) -> str:
         return self.first.architecture
 
-    @property
+    @cached_property
     def done(self) -> list[Record]:
         return [cell for cell in self.cells if cell.status == "done"]
 
@@ -44,6 +54,41 @@ class Row:
     @property
     def improving(self) -> bool:
         return any(still_improving(cell) for cell in self.done)
+
+    @property
+    def seconds(self) -> float:
+        return fmean(cell.seconds for cell in self.done)
+
+    @property
+    def marks(self) -> str:
+        return ALIGNED * self.first.is_aligned + UNTUNED * (
+            bool(self.done) and not self.first.tuned
+        )
+
+    def shown(self, split: str) -> str:
+        """The accuracy in percent, with any marks that qualify it."""
+        if not self.done:
+            return "failed" if self.failed else "n/a"
+        marks = IMPROVING * self.improving + PARTIAL * (len(self.done) < len(self.cells))
+        return marks * (split == "test") + percent(self.accuracy(split))
+
+    def interval(self) -> Interval:
+        """Of the test accuracy: over the seeds, or with one seed over the test problems."""
+        if len(self.done) == 1:
+            found = share_interval(self.first.outcomes())
+        else:
+            found = t_interval([cell.accuracy("test") or 0.0 for cell in self.done])
+        return Interval(found.value, max(0.0, found.low), min(1.0, found.high))
+
+    def published(self) -> Figure | None:
+        """The task's published figure for an architecture of this name and these values."""
+        cell = self.first
+        own = {(key, specs.as_text(value)) for key, value in cell.architecture_parameters.items()}
+        for figure in cell.published:
+            spec = specs.parse(figure.architecture)
+            if spec.name == cell.architecture_name and own.issuperset(spec.values.items()):
+                return figure
+        return None
 
 
 @dataclass(frozen=True)
@@ -62,7 +107,7 @@ class Comparison:
 
     rows: list[Row]
 
-    @property
+    @cached_property
     def newest(self) -> Record:
         return max(
             (cell for row in self.rows for cell in row.cells), key=lambda cell: cell.finished
@@ -158,6 +203,16 @@ def summarise(cells: Iterable[Record]) -> list[Comparison]:
     for cell in cells:
         groups.setdefault(setting(cell), {}).setdefault(cell.architecture, []).append(cell)
     return [Comparison([Row(seeds) for seeds in group.values()]) for group in groups.values()]
+
+
+def titles(comparisons: Sequence[Comparison]) -> list[str]:
+    """Each task's label, numbered where it comes at several budgets."""
+    totals, seen = Counter(one.task for one in comparisons), Counter[str]()
+    titles = []
+    for one in comparisons:
+        seen[one.task] += 1
+        titles.append(f"{one.task} ({seen[one.task]})" if totals[one.task] > 1 else one.task)
+    return titles
 
 
 def _best(rows: list[Row]) -> Row | None:

@@ -1,8 +1,6 @@
-"""Comparisons as tables and sentences for a terminal."""
+"""Comparisons as tables for a terminal."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from statistics import fmean
 from typing import Any
 
 from rich import box
@@ -10,10 +8,9 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reasoning_bench.reporting.summary import Comparison, Gap, Row, gap_between
-from reasoning_bench.reporting.text import counted, duration, percent, plain, points
-
-ALIGNED, UNTUNED, IMPROVING, PARTIAL = "*", "~", "^", "!"
+from reasoning_bench.reporting.summary import ALIGNED, UNTUNED, Comparison, Row, gap_between, titles
+from reasoning_bench.reporting.text import counted, duration, percent, plain
+from reasoning_bench.reporting.wording import budget, detail, finding, gap_text, notes
 
 
 def new_table(*headings: str, text_columns: int = 1) -> Table:
@@ -25,44 +22,39 @@ def new_table(*headings: str, text_columns: int = 1) -> Table:
     return table
 
 
-def score(row: Row | None, split: str, marks: str = "") -> Text:
-    if row is None:
-        return Text("")
-    if not row.done:
-        return Text("failed", "red") if row.failed else Text("n/a", "dim")
-    if split == "test":
-        marks += IMPROVING * row.improving + PARTIAL * (len(row.done) < len(row.cells))
-    return Text(marks + percent(row.accuracy(split)), "bold" if ALIGNED in marks else "")
+def filled(lines: list[list[str]]) -> Table:
+    """Headings, a line for each architecture, and the baselines."""
+    table = new_table(*(x.replace("-", "\n", 1) if ":" not in x else x for x in lines[0]))
+    for line in lines[1:-1]:
+        table.add_row(
+            *map(plain, line), style="bold" if line[0].rstrip(UNTUNED).endswith(ALIGNED) else ""
+        )
+    table.add_row(*lines[-1], style="dim")
+    return table
+
+
+def footnotes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[RenderableType]:
+    lines = [plain(line, style) for line, style in notes(comparisons, with_gaps)]
+    return ["", *lines] if lines else []
 
 
 def single(comparison: Comparison) -> RenderableType:
     """One task: a row for each architecture, then the gap in a sentence."""
-    splits = ["train", "test", *comparison.harder]
-    headings = [name.replace("-", "\n", 1) if ":" not in name else name for name in splits]
-    table = new_table("architecture", "parameters", *headings, "gap [95%]", "time")
-    for row in comparison.rows:
-        table.add_row(
-            plain(f"{row.label} {_marks(row)}".strip(), "bold" if row.first.is_aligned else ""),
-            f"{row.first.parameters:,}" if row.done else "",
-            *(score(row, split) for split in splits),
-            Text("reference", "dim") if row is comparison.reference else _gap(comparison.gap(row)),
-            duration(fmean(cell.seconds for cell in row.done)) if row.done else "",
-        )
-    table.add_row("baseline", "", *(percent(comparison.baseline(s)) for s in splits), style="dim")
-    heading = plain(f"{comparison.task}: accuracy (%) with {_budget(comparison)}", "bold")
+    heading = plain(f"{comparison.task}: accuracy (%) with {budget(comparison)}", "bold")
+    table = filled(detail(comparison, published=False))
     return Group(heading, table, *footnotes([comparison], True), "", plain(finding(comparison)))
 
 
 def grid(comparisons: Sequence[Comparison], split: str = "test") -> Table:
     """Architectures against tasks."""
     table = new_table(
-        f"{split} (%)", *(title.replace("-", "-\n", 1) for title in _titles(comparisons))
+        f"{split} (%)", *(title.replace("-", "-\n", 1) for title in titles(comparisons))
     )
     columns = [{row.label: row for row in comparison.rows} for comparison in comparisons]
     for label in dict.fromkeys(label for column in columns for label in column):
         rows = [column.get(label) for column in columns]
         if split == "test" or any(row and row.accuracy(split) is not None for row in rows):
-            table.add_row(plain(label), *(score(row, split, _marks(row)) for row in rows))
+            table.add_row(plain(label), *(_entry(row, split) for row in rows))
     table.add_row("baseline", *(percent(one.baseline(split)) for one in comparisons), style="dim")
     return table
 
@@ -82,95 +74,22 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
     budgets = new_table(
         "task", "samples", "steps", "batch", "seeds", "its parameters", "its training (%)"
     )
-    for title, comparison in zip(_titles(comparisons), comparisons, strict=True):
+    for title, comparison in zip(titles(comparisons), comparisons, strict=True):
         if (row := comparison.headline()) is None:
             continue
         rival, recipe = comparison.rival(row), comparison.recipe
         gaps.add_row(
             plain(title),
             plain(row.label + (f" {ALIGNED}" if row.first.is_aligned else " (best on validation)")),
-            _gap(comparison.gap(row)) + plain(f" {comparison.newest.reference}"),
-            _gap(gap_between(row, rival)) + plain(f" {rival.label}") if rival else "",
+            plain(f"{gap_text(comparison.gap(row))} {comparison.newest.reference}"),
+            plain(f"{gap_text(gap_between(row, rival))} {rival.label}") if rival else "",
         )
         counts = recipe["train_size"], recipe["steps"], recipe["batch_size"], len(row.cells)
         sizes = [f"{count:,}" for count in (*counts, row.first.parameters or 0)]
-        budgets.add_row(plain(title), *sizes, score(row, "train"))
+        budgets.add_row(plain(title), *sizes, row.shown("train"))
     if gaps.rows:
         parts += [gaps, "", budgets]
     return Group(*parts, *footnotes(comparisons, True))
-
-
-def finding(comparison: Comparison) -> str:
-    """The alignment gap in one sentence."""
-    row, reference = comparison.headline(), comparison.newest.reference
-    if row is None or row is comparison.reference:
-        return f"No alignment gap on {comparison.task}: {reference} is the reference itself."
-    if (gap := comparison.gap(row)).interval is None:
-        return f"No alignment gap on {comparison.task}: {gap.reason}."
-    aligned = row.first.aligned
-    absent = f"the aligned {aligned} did not run" if aligned else "the task declares no aligned one"
-    role = (
-        "the aligned architecture"
-        if row.first.is_aligned
-        else f"the best on validation, as {absent}"
-    )
-    value, low, high = gap.interval.value, gap.interval.low, gap.interval.high
-    over = counted(gap.seeds, "seed") if gap.over == "seeds" else "test problems"
-    verdict = "" if low > 0 else ", which is no clear difference" if high >= 0 else ""
-    verdict = verdict or (", against the theory" if high < 0 and row.first.is_aligned else "")
-    return (
-        f"Alignment gap on {comparison.task}: {row.label}, {role}, scores "
-        f"{abs(100 * value):.1f} points {'above' if value >= 0 else 'below'} {reference} "
-        f"(95% interval over {over}: {points(low)} to {points(high)}){verdict}."
-    )
-
-
-def footnotes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[RenderableType]:
-    """What the marks mean, and every reason for a missing number."""
-    rows = [row for comparison in comparisons for row in comparison.rows]
-    meanings = {
-        f"{ALIGNED} aligned": with_gaps and any(row.first.is_aligned for row in rows),
-        f"{UNTUNED} untuned": with_gaps and any(UNTUNED in _marks(row) for row in rows),
-        f"{IMPROVING} still improving": any(row.improving for row in rows),
-        f"{PARTIAL} mean of the finished seeds only": any(
-            0 < len(r.done) < len(r.cells) for r in rows
-        ),
-    }
-    lines = ["   ".join(meaning for meaning, used in meanings.items() if used)]
-    gaps = [one.gap(row) for one in comparisons for row in one.rows if row is not one.reference]
-    if with_gaps and any(gap.over == "problems" for gap in gaps):
-        lines.append("An interval from one seed leaves out training's variation; try --seeds 3.")
-    if with_gaps and any(gap.interval and gap.reason for gap in gaps):
-        lines.append("A gap uses only the seeds that both sides finished.")
-    if overlapping := {one.task: 0 for one in comparisons if one.recipe.get("overlap")}:
-        lines.append(
-            f"With overlap=true, test problems may occur in training: {', '.join(overlapping)}."
-        )
-    declined: dict[tuple[str, str], dict[str, None]] = {}
-    for row in rows:
-        for cell in row.cells:
-            if cell.status == "unsupported":
-                declined.setdefault((row.label, str(cell.reason)), {})[cell.task] = None
-            for name, split in cell.splits.items():
-                if split.reason:
-                    declined.setdefault((row.label, split.reason), {})[f"{cell.task} {name}"] = None
-    lines += [f"n/a: {label} on {', '.join(on)}: {why}" for (label, why), on in declined.items()]
-    notes: list[RenderableType] = [plain(line, "dim") for line in lines if line]
-    for cell in (cell for row in rows for cell in row.failed):
-        notes.append(
-            plain(
-                f"failed: {cell.architecture} on {cell.task}, seed {cell.seed}: {cell.reason}",
-                "red",
-            )
-        )
-    if any(row.first.preset == "smoke" for row in rows):
-        notes.append(
-            plain(
-                "The smoke preset only shows that things run: its accuracies mean nothing.",
-                "yellow",
-            )
-        )
-    return ["", *notes] if notes else []
 
 
 def plan_table(plan: Mapping[str, Any]) -> RenderableType:
@@ -194,32 +113,8 @@ def plan_table(plan: Mapping[str, Any]) -> RenderableType:
     return Group(table, *(plain(reason, "dim") for reason in reasons), "", plain(total))
 
 
-def _marks(row: Row | None) -> str:
+def _entry(row: Row | None, split: str) -> Text:
     if row is None:
-        return ""
-    return ALIGNED * row.first.is_aligned + UNTUNED * (bool(row.done) and not row.first.tuned)
-
-
-def _gap(gap: Gap) -> Text:
-    if gap.interval is None:
-        return Text("n/a", "dim")
-    found = gap.interval
-    return Text(f"{points(found.value)} [{percent(found.low)}, {percent(found.high)}]")
-
-
-def _budget(comparison: Comparison) -> str:
-    recipe, seeds = comparison.recipe, {cell.seed for row in comparison.rows for cell in row.cells}
-    return (
-        f"{counted(recipe['train_size'], 'sample')}, {counted(recipe['steps'], 'step')} of "
-        f"{recipe['batch_size']}, {counted(len(seeds), 'seed')}"
-    )
-
-
-def _titles(comparisons: Sequence[Comparison]) -> list[str]:
-    """Each task's label, numbered where it comes at several budgets."""
-    totals, seen = Counter(one.task for one in comparisons), Counter[str]()
-    titles = []
-    for one in comparisons:
-        seen[one.task] += 1
-        titles.append(f"{one.task} ({seen[one.task]})" if totals[one.task] > 1 else one.task)
-    return titles
+        return Text("")
+    style = "red" if row.failed else "bold" if row.first.is_aligned else "" if row.done else "dim"
+    return Text(row.marks + row.shown(split), style)

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 import torch
+from benchmarks.rivals import Workload
 
 import reasoning_bench as rb
-from benchmarks.rivals import Workload
 from reasoning_bench.plugins.choice import choose
 
 SET = rb.Shape(features=10, objects=25, outputs=101)

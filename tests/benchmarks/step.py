@@ -11,7 +11,6 @@ the allocator settings of our workers.
 """
 
 import argparse
-import os
 import statistics
 import subprocess
 import sys

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
+from helpers import MEDIAN, cli, cli_json, write
 from torch import nn
 
 import reasoning_bench as rb
-from helpers import MEDIAN, cli, cli_json, write
 from reasoning_bench.checks.examine import examine
 from reasoning_bench.experiments.plan import Planner
 from reasoning_bench.experiments.request import Request

@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 
 import pytest
-
 from helpers import ROOT, SMOKE, TINY_RUN, accuracies, cli, cli_json, environment
 
 
@@ -173,7 +172,8 @@ def test_problems_of_1000_objects_are_scored_within_2_gb(task, test, architectur
     code = f"""
 import json, resource, reasoning_bench as rb
 recipe = dict(harder_size=24)
-cells = rb.run({task!r}, {architectures!r}, tests={test!r}, recipe=recipe, preset="smoke", device="cpu").cells
+options = dict(tests={test!r}, recipe=recipe, preset="smoke", device="cpu")
+cells = rb.run({task!r}, {architectures!r}, **options).cells
 print(json.dumps([cells, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss]))"""
     cells, kilobytes = json.loads(
         subprocess.check_output([sys.executable, "-c", code], env=environment())

@@ -7,9 +7,8 @@ import sys
 from pathlib import Path
 
 import psutil
-from ray.cluster_utils import Cluster
-
 from helpers import cli_json, start, wait_for
+from ray.cluster_utils import Cluster
 
 
 def training_workers(node):

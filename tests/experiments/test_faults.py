@@ -6,7 +6,6 @@ from pathlib import Path
 
 import psutil
 import pytest
-
 from helpers import TINY_RUN, accuracies, cli, cli_json, start, wait_for
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("plugins")]

@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import TINY, accuracies, write
 
 import reasoning_bench as rb
-from helpers import TINY, accuracies, write
 from reasoning_bench.experiments import local
 from reasoning_bench.experiments.curve import default_sizes
 from reasoning_bench.experiments.plan import Planner

@@ -6,7 +6,6 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-
 from helpers import ROOT, TINY_RUN, accuracies, cli_json, environment
 
 pytestmark = [

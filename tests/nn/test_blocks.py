@@ -5,11 +5,11 @@ import sys
 
 import pytest
 import torch
+from helpers import environment
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import reasoning_bench as rb
-from helpers import environment
 
 
 def assert_fused_equals_plain(function, *inputs):
@@ -85,7 +85,8 @@ def test_sorting_breaks_ties_and_keeps_padding_last():
     ],
 )
 def test_without_numba_or_its_cache_torch_takes_over_and_says_so(sabotage, variables):
-    code = "import torch, reasoning_bench as rb; print(rb.nn.pool(torch.ones(1, 2, 1), torch.ones(1, 2) > 0, 'sum').item())"
+    code = "import torch, reasoning_bench as rb\n"
+    code += "print(rb.nn.pool(torch.ones(1, 2, 1), torch.ones(1, 2) > 0, 'sum').item())"
     done = subprocess.run(
         [sys.executable, "-c", f"{sabotage}\n{code}"],
         env=environment(**variables),

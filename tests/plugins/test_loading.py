@@ -6,9 +6,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, environment, write
 
 import reasoning_bench as rb
-from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, environment, write
 from reasoning_bench.plugins.code import fingerprint
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.plugins.sources import Parcel
@@ -71,7 +71,8 @@ def test_a_loose_class_is_known_by_its_code_and_the_helpers_that_it_calls():
         exec(source, space)
         return fingerprint(space["Net"])
 
-    source = "SIZE = 3\nOTHER = 1\ndef helper(): return SIZE + 1\nclass Net:\n def build(self): return helper()"
+    source = "SIZE = 3\nOTHER = 1\ndef helper(): return SIZE + 1\n"
+    source += "class Net:\n def build(self): return helper()"
     assert print_of(source) == print_of(source.replace("OTHER = 1", "OTHER = 2"))
     assert (
         len(

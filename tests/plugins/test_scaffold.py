@@ -5,9 +5,9 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from helpers import SMOKE, cli, environment
 
 import reasoning_bench as rb
-from helpers import SMOKE, cli, environment
 from reasoning_bench.plugins.scaffold import scaffold
 
 

@@ -4,11 +4,11 @@ import codecs
 from pathlib import Path
 
 import pytest
+from helpers import write
 from hypothesis import given
 from hypothesis import strategies as st
 
 import reasoning_bench as rb
-from helpers import write
 from reasoning_bench.experiments.plan import RUN_DEFAULTS, Planner
 from reasoning_bench.experiments.request import make_request
 from reasoning_bench.plugins import specs

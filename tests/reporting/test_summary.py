@@ -1,55 +1,10 @@
 """The rules of a fair comparison that concern reporting, on made-up cells."""
 
-from pathlib import Path
 
-import numpy as np
 import pytest
+from reporting.made_up import cell, results
 
 from reasoning_bench.experiments.trials import Trial, ranked
-from reasoning_bench.reporting.results import Finished, Results
-from reasoning_bench.store.record import Record, pack
-
-
-def cell(architecture, test, seed=0, validation=None, size=1000, steps=10, earlier=None, **fields):
-    scores = {"train": 1.0, "validation": validation or test, "test": test}
-    point = {
-        "step": 1,
-        "epoch": 1,
-        "loss": 1,
-        "validation_loss": 1,
-        "validation_accuracy": earlier or scores["validation"],
-    }
-    names = dict.fromkeys(
-        ("architecture", "architecture_name", "family", "identity", "variant"), architecture
-    )
-    record = names | {
-        **{
-            "task": "t",
-            "task_name": "t",
-            "task_version": "1",
-            "task_parameters": {},
-            "architecture_parameters": {},
-        },
-        **{"data": f"data {seed}", "seed": seed, "tuned": True, "preset": "quick", "parameters": 1},
-        **{
-            "reference": "mlp",
-            "aligned": "gnn",
-            "is_aligned": architecture == "gnn",
-            "status": "done",
-        },
-        "recipe": {"train_size": size, "steps": steps, "batch_size": 8},
-        "splits": {
-            name: {"accuracy": x, "baseline": 0.1, "problems": 1000} for name, x in scores.items()
-        },
-        "right": pack(np.arange(1000) < 1000 * test),
-        "asked": pack(np.ones(1000)),
-        "curve": [point],
-    }
-    return Record.model_validate(record | fields)
-
-
-def results(*cells, **options):
-    return Results([Finished(one, False, Path()) for one in cells], **options)
 
 
 def test_the_headline_is_the_aligned_architecture_even_when_it_loses():

@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import MEDIAN, ROOT, TINY, TINY_RUN, accuracies, cli, write
+from reasoning_bench.tasks.shortest_path import ShortestPath
 
 import reasoning_bench as rb
-from helpers import MEDIAN, ROOT, TINY, TINY_RUN, accuracies, cli, write
-from reasoning_bench.data.draw import draw
 from reasoning_bench.contracts.recipe import PRESETS, Recipe
-from reasoning_bench.tasks.shortest_path import ShortestPath
+from reasoning_bench.data.draw import draw
 
 FORMAT_1 = ROOT / "tests/store/format-1"
 

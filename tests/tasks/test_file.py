@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 import torch
-
-import reasoning_bench as rb
 from helpers import cli
-from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.data.draw import draw
 from reasoning_bench.tasks.file import File
 from reasoning_bench.tasks.shortest_path import ShortestPath
+
+import reasoning_bench as rb
+from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.data.draw import draw
 
 NODES = np.random.default_rng(0).integers(0, 100, (200, 4, 2))
 

@@ -2,10 +2,10 @@
 
 import pytest
 import torch
-
-import reasoning_bench as rb
 from benchmarks.rivals import Workload
 from helpers import accuracies
+
+import reasoning_bench as rb
 from reasoning_bench.checks.architecture import Case
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.plugins.choice import choose

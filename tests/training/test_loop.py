@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-
-import reasoning_bench as rb
 from reasoning_bench.architectures.deepsets import DeepSets
 from reasoning_bench.architectures.gnn import MaxGNN
+from reasoning_bench.tasks.maxdiff import MaxDiff
+
+import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.draw import draw
 from reasoning_bench.data.encoding import Encoding
-from reasoning_bench.tasks.maxdiff import MaxDiff
 from reasoning_bench.training import evaluate, loop
 from reasoning_bench.training.capture import captured
 from reasoning_bench.training.cell import build

@@ -1,0 +1,110 @@
+"""Writing results to a file, in the format that its ending names."""
+
+import base64
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import jinja2
+from matplotlib.figure import Figure
+
+from reasoning_bench.errors import unknown
+from reasoning_bench.reporting import documents, figures, wording
+from reasoning_bench.reporting.curves import Curves
+from reasoning_bench.reporting.summary import Comparison, titles
+from reasoning_bench.reporting.text import printable
+from reasoning_bench.store.files import write_atomically
+from reasoning_bench.version import VERSION
+
+ENDINGS = (".html", ".md", ".csv", ".tex", ".svg", ".pdf", ".png")
+MOST_ILLUSTRATED = 16  # comparisons on a page; later ones get tables only, to keep it quick
+
+Drawings = dict[str, Callable[[], Figure]]
+
+
+def save(
+    path: Path, comparisons: Sequence[Comparison], curves: Sequence[Curves], remarks: Sequence[str]
+) -> list[Path]:
+    """The files written. For figures, `path` gets the overview, and the rest go beside it."""
+    if (ending := path.suffix.lower()) not in ENDINGS:
+        raise unknown("file ending", ending, ENDINGS)
+    # A curve's smaller sizes are shown in the curve alone.
+    smaller = {point for one in curves for point in one.points[:-1]}
+    main = [one for one in comparisons if one not in smaller]
+    texts = {
+        ".html": lambda: _page(main, curves, remarks),
+        ".md": lambda: documents.as_markdown(main, curves),
+        ".csv": lambda: documents.as_csv(comparisons),
+        ".tex": lambda: documents.as_latex(main),
+    }
+    if ending in texts:
+        write_atomically(path, texts[ending]().encode())
+        return [path]
+    drawings = {path: partial(figures.heat_map, main)}
+    for index, comparison in enumerate(main, 1):
+        task = re.sub(r"[^a-z0-9-]", "-", comparison.newest.task_name)
+        for name, draw in _drawings(comparison, curves).items():
+            drawings[path.with_stem(f"{path.stem}-{index}-{task}-{name}")] = partial(draw)
+    for target, draw in drawings.items():
+        write_atomically(target, figures.render(draw, ending[1:]))
+    return list(drawings)
+
+
+def _drawings(comparison: Comparison, curves: Sequence[Curves]) -> Drawings:
+    if not any(row.done for row in comparison.rows):
+        return {}
+    drawings: Drawings = {
+        "accuracy": partial(figures.bars, comparison),
+        "learning": partial(figures.learning, comparison),
+    }
+    if comparison.harder:
+        drawings["extrapolation"] = partial(figures.extrapolation, comparison)
+    for one in curves:
+        if comparison in one.points:
+            drawings["samples"] = partial(figures.samples, one)
+    return drawings
+
+
+def _page(
+    comparisons: Sequence[Comparison], curves: Sequence[Curves], remarks: Sequence[str]
+) -> str:
+    def image(draw: Callable[[], Figure]) -> str:
+        return "data:image/svg+xml;base64," + base64.b64encode(figures.render(draw, "svg")).decode()
+
+    sections = []
+    for index, (title, one) in enumerate(zip(titles(comparisons), comparisons, strict=True)):
+        drawings = _drawings(one, curves) if index < MOST_ILLUSTRATED else {}
+        cells = [cell for row in one.rows for cell in row.cells]
+        sections.append(
+            {
+                "title": title,
+                "comparison": one,
+                "finding": wording.finding(one),
+                "budget": wording.budget(one),
+                "images": {name: image(draw) for name, draw in drawings.items()},
+                "table": wording.detail(one),
+                "curves": [each for each in curves if one in each.points],
+                "notes": wording.notes([one], with_gaps=True),
+                "commands": list(dict.fromkeys(cell.command for cell in cells)),
+                "machines": list(
+                    dict.fromkeys(f"{x.device}, {x.hardware}" for x in cells if x.device)
+                ),
+                "sources": list(dict.fromkeys(figure.source for figure in one.newest.published)),
+            }
+        )
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("reasoning_bench.reporting"),
+        autoescape=True,
+        trim_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    labels = list(dict.fromkeys(row.label for one in comparisons for row in one.rows))
+    columns = [{row.label: row for row in one.rows} for one in comparisons]
+    return environment.get_template("page.html").render(
+        sections=sections,
+        grid={label: [column.get(label) for column in columns] for label in labels},
+        smoke=wording.SMOKE * any(one.newest.preset == "smoke" for one in comparisons),
+        remarks=remarks,
+        version=VERSION,
+    )

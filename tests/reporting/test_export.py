@@ -1,0 +1,120 @@
+"""Each format, read back by a program that reads it."""
+
+import csv
+import shutil
+import subprocess
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from helpers import ROOT, cli
+from markdown_it import MarkdownIt
+from matplotlib.image import imread
+from reporting.made_up import cell, results
+
+import reasoning_bench as rb
+
+NASTY = r"=cmd|<script>x=1</script> $\bad{ 50% a_b & #1 [link](y) *z*"
+PUBLISHED = [{"architecture": "gnn", "accuracy": 0.92, "source": NASTY}]
+
+
+@pytest.fixture
+def study():
+    cells = [
+        cell(name, x + seed / 100, seed, published=PUBLISHED)
+        for name, x in {"mlp": 0.1, "gnn": 0.9}.items()
+        for seed in (0, 1)
+    ]
+    cells += [cell(NASTY, 0.5), cell("broken", 0, status="failed", reason=NASTY, splits={})]
+    cells += [
+        cell(name, 0.3, size=size, task="u") for name in ("mlp", "gnn") for size in (10, 100, 1000)
+    ]
+    return results(*cells)
+
+
+def test_csv_is_tidy_and_holds_no_formula(study):
+    study.save("r.csv")
+    with open("r.csv", newline="") as file:
+        lines = list(csv.DictReader(file))
+    assert [
+        float(x["accuracy"])
+        for x in lines
+        if (x["task"], x["architecture"], x["split"]) == ("t", "gnn", "test")
+    ] == [0.9, 0.91]
+    assert [x["reason"] for x in lines if x["status"] == "failed"] == [f"'{NASTY}"]
+    assert not any(value.startswith("=") for line in lines for value in line.values())
+
+
+def test_markdown_keeps_names_as_text(study):
+    study.save("r.md")
+    page = ElementTree.fromstring(
+        f"<p>{MarkdownIt().enable('table').render(Path('r.md').read_text())}</p>"
+    )
+    entries = [entry.text for entry in page.iter("td")]
+    assert {NASTY, "90.5", "92", "more than 1,000"} <= set(entries)
+    assert not {"script", "a", "em"} & {element.tag for element in page.iter()}
+
+
+def test_latex_is_escaped_and_compiles(study):
+    study.save("r.tex")
+    text = Path("r.tex").read_text()
+    assert (
+        r"\$\textbackslash{}bad\{ 50\% a\_b \& \#1" in text and r"\textbf{90.5} $\pm$ 6.4" in text
+    )
+    if shutil.which("pdflatex"):
+        document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{r.tex}\end{document}"
+        Path("paper.tex").write_text(document)
+        subprocess.run(
+            ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"], check=True
+        )
+
+
+def test_figures_keep_labels_as_text(study):
+    paths = study.save("f.svg")
+    assert [path.name for path in paths][:2] == [
+        "f.svg",
+        "f-1-t-accuracy.svg",
+    ] and "samples" in paths[-1].name
+    for path in paths[:3]:
+        assert any(NASTY[:40] in (element.text or "") for element in ElementTree.parse(path).iter())
+
+
+def test_one_cell_makes_every_kind_of_figure():
+    alone = results(cell("mlp", 0.5))
+    assert imread(alone.save("f.png")[0]).std() > 0
+    assert alone.save("f.pdf")[0].read_bytes().startswith(b"%PDF")
+    with pytest.raises(rb.InputError, match=r"Did you mean '\.html'"):
+        alone.save("f.htm")
+
+
+def test_the_command_writes_the_file():
+    assert cli("report", ROOT / "tests/store/format-1", "--to", "out/r.md").stdout == ""
+    assert "Alignment gap on shortest-path" in Path("out/r.md").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+def test_the_page_works_offline_on_a_desk_and_on_a_phone(study):
+    from playwright.sync_api import sync_playwright
+
+    (path,) = study.save("r.html")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        for width in (1280, 360):
+            page, fetched = (
+                browser.new_page(viewport={"width": width, "height": 800}, offline=True),
+                [],
+            )
+            page.on("request", lambda request, fetched=fetched: fetched.append(request.url))
+            page.goto(path.resolve().as_uri())
+            assert not [url for url in fetched if url.startswith("http")]
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert (
+                page.evaluate("[...document.images].filter(image => image.naturalWidth).length")
+                == 5
+            )
+            assert page.locator("script").count() == 0
+            assert f"failed: broken on t, seed 0: {NASTY}" in page.inner_text("body")
+            page.locator("summary").first.click()
+            assert "train_size=1000" in page.inner_text("details")
+        browser.close()
