@@ -5,6 +5,7 @@ import inspect
 import json
 import sys
 from collections.abc import Callable
+from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -95,7 +96,7 @@ def experiment(command: Callable[..., "Results"]) -> Callable[..., None]:
             raise typer.Exit(130) from None
         show(results, as_json)
         if results.cells and not options["dry_run"]:
-            (page,) = results.save((options["out"] or Path("runs")).expanduser() / "report.html")
+            (page,) = results.save(Path(expanduser(options["out"] or "runs")) / "report.html")
             if not options["quiet"]:
                 print(f"The report is in {page}.")
         raise typer.Exit(0 if results.ok else 1)

@@ -119,6 +119,14 @@ class Encoding:
         return cls(kind, nodes, edges, ColumnCode(**stored["answer"]))
 
 
+def derived_values(problems: Problems, hints: Hints) -> list[Array]:
+    """The values of each derived column."""
+    columns = _columns(problems.nodes, hints.columns)
+    if problems.edge_features is not None:
+        columns += _columns(problems.edge_features, hints.edge_columns)
+    return [values for column, values in columns if column.derive is not None]
+
+
 def _columns(raw: Array, hinted: Sequence[Column | str]) -> list[tuple[Column, Array]]:
     """Each column with its values [problems, rows]: those in the data, then the derived ones."""
     described = [Column(one) if isinstance(one, str) else one for one in hinted]

@@ -4,6 +4,7 @@ import io
 import math
 import zipfile
 import zlib
+from os.path import expanduser
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def write_npz(path: Path, data: Labelled) -> None:
 def read_npz(path: str | Path) -> tuple[Problems, Array]:
     """Problems and answers from a file in the format of `export`. Pickled arrays are refused."""
     try:
-        with zipfile.ZipFile(Path(path).expanduser()) as archive:
+        with zipfile.ZipFile(Path(expanduser(path))) as archive:
             names = {member.removesuffix(".npy"): member for member in archive.namelist()}
             for name in ARRAYS[:2]:
                 if name not in names:

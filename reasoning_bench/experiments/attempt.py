@@ -85,34 +85,32 @@ class Attempt:
             "finished": datetime.now(UTC).isoformat(timespec="microseconds"),
         }
         record = Record.model_validate(planned.model_dump() | facts | outcome.fields)
-        self.folder.save(record, outcome.weights)
+        earlier = self.folder.find(planned) if record.status == "failed" else None
+        if earlier is None or earlier.status != "done":  # --fresh must not cost a good result
+            self.folder.save(record, outcome.weights)
         if not outcome.crashed:
             self.folder.drop_checkpoint(record)
         return record
 
     def _evaluate(self, record: Record, keys: dict[str, str]) -> None:
-        splits, scores, reasons = {}, {}, {}
+        splits, scores = {}, {}
+        unscored: dict[str, Any] = {"accuracy": None, "baseline": None, "problems": 0}
         for name in keys:
             try:
                 splits[name] = self.supply.harder(self.cell, name)
             except InputError as error:
-                reasons[name] = str(error)
+                scores[name] = unscored | {"reason": str(error)}
         if splits:
             stored = {"shape": record.shape, "encoding": record.encoding}
-            job = job_for(
-                self.cell, "evaluate", splits, state=self.folder.weights(record), **stored
-            )
-            fields = self._perform(job, record).fields
-            scores = fields.get("splits", {})
-            reasons |= {name: fields["reason"] for name in splits if name not in scores}
+            weights = self.folder.weights(record)
+            fields = self._perform(
+                job_for(self.cell, "evaluate", splits, state=weights, **stored), record
+            ).fields
+            again = unscored | {"reason": fields.get("reason"), "key": None}
+            scores |= fields.get("splits") or dict.fromkeys(splits, again)
         for name, key in keys.items():
-            spec = self.cell.pairing.subject.harder[name].spec
-            if name in scores:
-                record.splits[name] = Split(**scores[name], task=spec, key=key)
-            else:  # without a key, it is tried again on the next run
-                record.splits[name] = Split(
-                    accuracy=None, baseline=None, problems=0, task=spec, reason=reasons[name]
-                )
+            origin = {"task": self.cell.pairing.subject.harder[name].spec, "key": key}
+            record.splits[name] = Split.model_validate(origin | scores[name])
         self.folder.save(record, None)
 
     def _perform(self, job: Job, record: Record) -> Outcome:

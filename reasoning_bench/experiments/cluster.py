@@ -54,7 +54,7 @@ class RayExecutor:
             raise InputError(problem)
         room = min(cpus // threads, CELLS_A_GPU * gpus if on_gpu else cpus)
         self.slots = [self] * min(workers or room, MOST_SLOTS)
-        self.description = f"Ray ({cpus} CPUs, {gpus} GPUs), {len(self.slots)} cells at a time"
+        self.description = f"Ray ({cpus} CPUs, {gpus} GPUs)"
         self._arguments = "cuda:0" if on_gpu else "cpu", timeout
         # Ray's own retry would start a cell over, where ours goes on from the last checkpoint.
         request = {"num_cpus": threads, "num_gpus": on_gpu / CELLS_A_GPU, "max_retries": 0}

@@ -1,6 +1,7 @@
 """Reading a YAML config as people save and type it."""
 
 import codecs
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -53,7 +54,7 @@ def read_config(path: Path) -> dict[str, Any]:
     except (ValueError, yaml.YAMLError) as error:
         raise InputError(f"{path}: {error}") from None
     if "plugins" in config:
-        config["plugins"] = [path.parent / Path(str(one)).expanduser() for one in config["plugins"]]
+        config["plugins"] = [path.parent / Path(expanduser(str(one))) for one in config["plugins"]]
     return config
 
 

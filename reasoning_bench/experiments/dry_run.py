@@ -29,7 +29,7 @@ def dry_run(runner: Runner, cells: Sequence[Cell]) -> Results:
 
     pending = [cell for cell in cells if cell not in done]
     estimates = runner.estimates(pending) if pending else {}
-    workers = len(runner.executor(pending).slots) if pending else 0
+    workers = len(runner.executor(pending).slots[: len(pending)]) if pending else 0
     rows: list[dict[str, Any]] = []
     for cell in cells:
         pairing = cell.pairing

@@ -52,11 +52,10 @@ class Worker:
         # Linux ties a child to the thread that started it, so that thread has to stay.
         self._starter = ThreadPoolExecutor(1)
         self._process: subprocess.Popen[bytes] | None = None
-        self._start()
 
     def run(self, job: Job) -> Iterator[Message]:
         if self._process is None or self._process.poll() is not None:
-            self._start()
+            self.start()
         process, inbox, deadline = self._process, self._inbox, None
         assert process and process.stdin
         with suppress(OSError, ValueError):  # if it is dead, the inbox will say so
@@ -89,7 +88,7 @@ class Worker:
                 reason = _death(process.wait())
         return "outcome", Outcome.failure(reason, crashed=True)
 
-    def _start(self) -> None:
+    def start(self) -> None:
         command = [sys.executable, "-P", "-m", "reasoning_bench.training.worker", self._device]
         self._process = process = self._starter.submit(
             lambda: subprocess.Popen(
@@ -118,7 +117,7 @@ class LocalExecutor:
     def __init__(self, devices: list[str], workers: int, threads: int, timeout: float | None):
         used = devices[:workers]
         self.slots = [Worker(used[at % len(used)], threads, timeout) for at in range(workers)]
-        self.description = f"{', '.join(used)} with {workers} worker{'s' * (workers > 1)}"
+        self.description = ", ".join(used)
 
     def close(self) -> None:
         for worker in self.slots:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from os.path import expanduser
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
@@ -72,7 +73,7 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, Any
     for key in ("tasks", "architectures", "tests", "plugins"):
         given[key] = _listed(given.get(key)) or None
     given = {key: value for key, value in given.items() if value is not None}
-    config = read_config(Path(given.pop("config")).expanduser()) if "config" in given else {}
+    config = read_config(Path(expanduser(given.pop("config")))) if "config" in given else {}
     merged = config | given
     merged["plugins"] = config.get("plugins", []) + given.get("plugins", [])
     merged["recipe"] = merge_recipes(config.get("recipe", {}), given.get("recipe", {}))
@@ -82,7 +83,7 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, Any
     if "shard" in merged:
         merged["shard"] = _shard(str(merged["shard"]))
     if "out" in merged:
-        merged["out"] = Path(merged["out"]).expanduser()
+        merged["out"] = Path(expanduser(merged["out"]))
     if isinstance(merged.get("seeds"), list):
         raise InputError("seeds is a count, not a list: 'seeds: 3' runs the seeds 0, 1 and 2")
     numbers = {one.name: one.type for one in fields(Request)}

@@ -68,6 +68,8 @@ class Runner:
             if pending := [cell for cell in cells if cell not in finished]:
                 self._train(pending, folder, finished)
         except KeyboardInterrupt:
+            if self.request.fresh:
+                logger.warning("--fresh starts every cell over; leave it out to resume.")
             done = [finished[cell] for cell in cells if cell in finished]
             raise Interrupted(Results(done, unfinished=len(cells) - len(done))) from None
         return [finished[cell] for cell in cells]
@@ -96,8 +98,10 @@ class Runner:
             workers = request.workers or local.default_workers(self.devices, threads, need)
             if workers > (most := local.most_workers(self.devices, threads)):
                 logger.warning("There are cores for %d of the %d workers.", most, workers)
-            workers = min(workers, most, len(cells))
-            self._executor = local.LocalExecutor(self.devices, workers, threads, request.timeout)
+            here = local.LocalExecutor(self.devices, min(workers, most), threads, request.timeout)
+            self._executor = here
+            for worker in here.slots[: len(cells)]:  # they import torch while the data is drawn
+                worker.start()
         return self._executor
 
     def estimates(self, cells: Sequence[Cell]) -> dict[Pairing, Estimate]:
@@ -120,15 +124,14 @@ class Runner:
 
     def _train(self, cells: list[Cell], folder: Folder, finished: dict[Cell, Finished]) -> None:
         executor, supply = self.executor(cells), Supply(cells)
-        self.say(f"Running {counted(len(cells), 'cell')} on {executor.description}.")
+        workers, place = min(len(cells), len(executor.slots)), executor.description
+        self.say(f"Running {counted(len(cells), 'cell')} on {place}, {workers} at a time.")
         first_seed = min(cell.seed for cell in cells)
         for cell in cells:  # so that data which cannot be drawn is an error before any training
             if cell.seed == first_seed:
                 supply.data(cell)
         longest = max(cell.pairing.recipe.steps for cell in cells)
-        timed = (
-            executor.starts_quickly and len(cells) > len(executor.slots) and longest >= WORTH_TIMING
-        )
+        timed = executor.starts_quickly and len(cells) > workers and longest >= WORTH_TIMING
         estimates = self.estimates(cells) if timed else {}
         costs = {
             c: estimates[c.pairing].seconds if timed else c.pairing.recipe.steps for c in cells
@@ -139,7 +142,7 @@ class Runner:
         def attempt(cell: Cell, slot: local.Slot, tell: Tell) -> Finished | None:
             return Attempt(cell, slot, folder, supply, self._stop, tell).run(self.request.fresh)
 
-        with Progress(costs, timed, len(executor.slots), finished, self.request.quiet) as progress:
+        with Progress(costs, timed, workers, finished, self.request.quiet) as progress:
             for cell, kind, content in self._dispatch(cells, attempt):
                 if kind == "finished":
                     supply.release(cell)
@@ -184,7 +187,7 @@ class Runner:
                     return
                 see_through(cell, slot)
 
-        for slot in self.executor(cells).slots:
+        for slot in self.executor(cells).slots[: len(cells)]:
             threading.Thread(target=serve, args=(slot,), daemon=True).start()
         left = len(cells)
         while left:

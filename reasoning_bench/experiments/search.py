@@ -1,8 +1,9 @@
 """`search`: short trials, the best of them again at full length, the winner on fresh seeds."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -38,7 +39,10 @@ SHORT = 1 / 3  # a trial's share of the recipe's steps
 EXPLORING = 0.6  # the share of the trials that is dealt out evenly, before the sampler chooses
 SURVIVING = 1 / 8  # the share that goes on to the full number of steps
 WAVE = 4  # trials suggested at a time; fixed, so that the result does not depend on the workers
+PATIENCE = 50  # suggestions for one wave; the sampler likes to repeat its favourite
 FIRST_FRESH_SEED, FRESH_SEEDS = 10_000, 3  # beyond any seed that `--seeds` reaches
+
+Proposal = tuple[Contestant, Mapping[str, Any]]
 
 
 class Contest:
@@ -58,27 +62,18 @@ class Contest:
         trials = [one for one in trials if one.record.status != "unsupported"]
         if not able:
             return declined, []
-        turns = range(1, math.ceil(EXPLORING * count / len(able)))
-        even = [(one, explore(one, turn)) for turn in turns for one in able]
-        trials += self._run(even[: max(0, count - len(trials))], short)
+        # Each contestant in turn, for long enough to reach every corner of a small space.
+        even = ((one, explore(one, turn)) for turn in range(1, 100 + count) for one in able)
+        exploring = math.ceil(EXPLORING * count / len(able)) * len(able)
+        trials += self._run(_untried(even, trials, min(exploring, count) - len(trials)), short)
 
         oracle = Oracle(able)
-        for trial in trials:
-            oracle.tell(trial)
         while len(trials) < count:
-            tried = [(one.contestant, one.values) for one in trials]
-            wave: list[tuple[Contestant, Mapping[str, Any]]] = []
-            for _ in range(100):  # the sampler likes to repeat its favourite
-                if (
-                    len(wave) < min(WAVE, count - len(trials))
-                    and (new := oracle.ask()) not in tried + wave
-                ):
-                    wave.append(new)
-            if not wave:
+            oracle.tell(trials)
+            asked = (oracle.ask() for _ in range(PATIENCE))
+            if not (wave := _untried(chain(asked, even), trials, min(WAVE, count - len(trials)))):
                 break
-            for trial in self._run(wave, short):
-                trials.append(trial)
-                oracle.tell(trial)
+            trials += self._run(wave, short)
         survivors = ranked(trials)[: max(2, round(SURVIVING * count))]
         return trials + declined, ranked(
             self._run([(x.contestant, x.values) for x in survivors], steps)
@@ -94,12 +89,19 @@ class Contest:
         }
         return self.planner.pairing(self.subject, specs.write(spec.name, pinned | spec.values))
 
-    def _run(
-        self, wanted: Sequence[tuple[Contestant, Mapping[str, Any]]], steps: int
-    ) -> list[Trial]:
+    def _run(self, wanted: Sequence[Proposal], steps: int) -> list[Trial]:
         cells = [Cell(self.pairing(*one).with_recipe(steps=steps), seed=0) for one in wanted]
         results = self.runner.run(cells, self.folder) if cells else []
         return [Trial(*one, result.record) for one, result in zip(wanted, results, strict=True)]
+
+
+def _untried(proposals: Iterator[Proposal], trials: list[Trial], count: int) -> list[Proposal]:
+    """The next `count` proposals that are new, or fewer if they run out."""
+    known: list[Proposal] = [(one.contestant, one.values) for one in trials]
+    while len(known) < len(trials) + count and (proposal := next(proposals, None)):
+        if proposal not in known:
+            known.append(proposal)
+    return known[len(trials) :]
 
 
 def search_structures(planner: Planner, trials: int | None) -> Results:

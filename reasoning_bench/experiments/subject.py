@@ -11,7 +11,7 @@ from typing import Any
 from reasoning_bench.contracts.recipe import PRESETS, Recipe, steps_for
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import fixed_data, fixed_sizes, hints_of, kind_of, probe
-from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.encoding import Encoding, derived_values
 from reasoning_bench.data.labelled import Labelled, layout
 from reasoning_bench.errors import InputError, blamed_on
 from reasoning_bench.experiments.request import merge_recipes
@@ -109,11 +109,13 @@ class Subject:
             encoding = Encoding.fit(self.example, self.kind, self.hints)
             shape = encoding.shape({"train": self.example}, self.hints)
         # Rounded, as the last bits of a mean may differ between processors.
-        codes = [
+        codes: list[object] = [
             (code.name, f"{code.centre:.6g} {code.scale:.6g}", code.categories)
             for code in (*encoding.nodes, *(encoding.edges or ()))
         ]
         facts = shape.sort_by, shape.steps, shape.ordered
+        if derived := derived_values(self.example.problems, self.hints):
+            codes += [hashlib.sha256(x.astype("<f4").tobytes()).hexdigest() for x in derived]
         return digest(self.example.digest(), repr(self.kind), codes, facts)
 
     def _declared(self) -> dict[str, Harder]:

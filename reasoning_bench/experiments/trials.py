@@ -80,13 +80,20 @@ class Oracle:
 
     def __init__(self, contestants: Sequence[Contestant]) -> None:
         self.contestants = {one.spec.label: one for one in contestants}
+        self.told = 0
         sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=1, multivariate=False)
         verbosity = optuna.logging.get_verbosity()
         optuna.logging.set_verbosity(optuna.logging.WARNING)
         self.study = optuna.create_study(direction="maximize", sampler=sampler)
         optuna.logging.set_verbosity(verbosity)
 
-    def tell(self, trial: Trial) -> None:
+    def tell(self, trials: Sequence[Trial]) -> None:
+        """All the trials so far, of which it takes in the new ones."""
+        for trial in trials[self.told :]:
+            self._add(trial)
+        self.told = len(trials)
+
+    def _add(self, trial: Trial) -> None:
         label, space = trial.contestant.spec.label, trial.contestant.space
         chosen = {"architecture": label} | {
             f"{label} {key}": list(space[key]).index(value) for key, value in trial.values.items()

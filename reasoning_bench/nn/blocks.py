@@ -86,13 +86,13 @@ def relax(
     """
     if how not in get_args(Aggregation):
         raise unknown("aggregation", how, get_args(Aggregation))
-    if how != "sum" and (fused := fused_for(kept)):
+    if how != "sum" and kept.dtype == sent.dtype == cost.dtype and (fused := fused_for(kept)):
         _check_bounds(kept, sent, cost, edges, edge_mask)
         sign = 1.0 if how == "max" else -1.0
         return torch.as_tensor(fused.relax(kept, sent, cost, edges, edge_mask, sign))
     neutral = {"min": math.inf, "max": -math.inf, "sum": 0.0}[how]
     offers = (gather(sent, edges[..., 0]) + cost).masked_fill(~edge_mask[..., None], neutral)
-    targets = edges[..., 1, None].expand_as(offers)
+    offers, targets = offers.to(kept.dtype), edges[..., 1, None].expand_as(offers)
     if how == "sum":
         return kept.scatter_add(1, targets, offers)
     return kept.scatter_reduce(1, targets, offers, f"a{how}")

@@ -37,7 +37,7 @@ def pass_messages(
 ) -> Tensor | None:
     """A `MessageLayer` on a set, from its layers' weights and biases; None without a kernel."""
     depth, keep = len(weights) // 2, torch.is_grad_enabled()
-    if weights[0].shape[1] != 2 * h.shape[2] or weights[0].dtype != h.dtype:
+    if weights[0].shape[1] != 2 * h.shape[2] or any(x.dtype != h.dtype for x in weights):
         return None  # torch has the better words for such a mistake
     if aggregation == "sum" and depth == 2:
         weights = [*weights[:2], h.new_zeros(0, 0), h.new_zeros(0), *weights[2:]]

@@ -10,7 +10,9 @@ import hashlib
 import sys
 import types
 from collections.abc import Iterator
-from importlib.util import decode_source, resolve_name
+from dataclasses import dataclass
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import decode_source, find_spec, resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -22,34 +24,61 @@ from reasoning_bench.plugins.parameters import as_json
 _WRITTEN_BY_HAND = ("__init__", "__post_init__", "__call__")
 
 
+@dataclass(frozen=True)
+class Source:
+    """The text of a Python file, with the name of the module that it makes."""
+
+    module: str
+    path: str
+    text: str
+    package: bool = False
+
+
 def fingerprint(cls: type) -> str:
     """Changes with the plugin's code, but not with comments, docstrings, layout or location."""
-    parts = sorted(_essence(text_of(module)) for module in modules_behind(cls))
+    parts = sorted(_essence(source.text) for source in sources_behind(cls))
     if _is_loose(cls):
         parts += [part for part in _walk(cls, set()) if isinstance(part, str)]
     return hashlib.sha256("\n".join([cls.__qualname__, *parts]).encode()).hexdigest()
 
 
-def text_of(module: types.ModuleType) -> str:
-    text: str | None = vars(module).get("__source__")
-    return decode_source(Path(str(module.__file__)).read_bytes()) if text is None else text
+def sources_behind(cls: type) -> list[Source]:
+    """The files that define a class, and those of the same author that they import anywhere."""
+    names = [part.__name__ for part in _walk(cls, set()) if isinstance(part, types.ModuleType)]
+    found: dict[str, Source | None] = {"__main__": None}
+    while names:
+        if (name := names.pop()) not in found:
+            found[name] = source = _source(name, _package(cls.__module__))
+            if source is not None:
+                names += _imports(source.text, name if source.package else name.rpartition(".")[0])
+    return [source for source in found.values() if source]
 
 
-def modules_behind(cls: type) -> list[types.ModuleType]:
-    """The files that define a class, and those of the same author that they import."""
-    homes = [part for part in _walk(cls, set()) if isinstance(part, types.ModuleType)]
-    own = _package(cls.__module__)
-    found: dict[str, types.ModuleType] = {}
-    while homes:
-        module = homes.pop()
-        path = getattr(module, "__file__", None) or ""
-        installed = "-packages" in path and _package(module.__name__) != own
-        plugin = "__source__" in vars(module) or (is_plugin_code(path) and not installed)
-        if plugin and module.__name__ not in (*found, "__main__"):
-            found[module.__name__] = module
-            names = _imports(text_of(module), module.__package__ or "")
-            homes += [sys.modules[name] for name in names if name in sys.modules]
-    return list(found.values())
+def _source(name: str, own_package: str) -> Source | None:
+    """None unless the module is a plugin's own."""
+    if name in sys.modules and "__source__" in (facts := vars(sys.modules[name])):
+        return Source(name, facts["__file__"], facts["__source__"], "__path__" in facts)
+    spec = _locate(name)
+    if spec is None or not is_plugin_code(path := spec.origin or ""):
+        return None
+    if "-packages" in path and _package(name) != own_package:
+        return None
+    package = spec.submodule_search_locations is not None
+    try:
+        return Source(name, path, decode_source(Path(path).read_bytes()), package)
+    except OSError:  # inside an archive, or gone since it was imported
+        return None
+
+
+def _locate(name: str) -> ModuleSpec | None:
+    """Where a module is, without importing it or the packages above it."""
+    if name in sys.modules:
+        return getattr(sys.modules[name], "__spec__", None)
+    if not (parent := name.rpartition(".")[0]):
+        return find_spec(name)
+    folders = getattr(_locate(parent), "submodule_search_locations", None)
+    # By its last part alone, or a folder without __init__.py would look for its parent's module.
+    return PathFinder.find_spec(name.rpartition(".")[2], list(folders)) if folders else None
 
 
 def _package(module: str) -> str:
@@ -111,10 +140,18 @@ def _names(code: types.CodeType) -> list[str]:
     return [*code.co_names, *(name for one in inner for name in _names(one))]
 
 
+def _parsed(text: str) -> ast.Module:
+    """A file with a syntax error stands for itself; importing it will say what is wrong."""
+    try:
+        return ast.parse(text)
+    except SyntaxError:
+        return ast.parse(f"_ = {text!r}")
+
+
 @functools.cache
 def _imports(text: str, package: str) -> list[str]:
     names = []
-    for node in ast.walk(ast.parse(text)):
+    for node in ast.walk(_parsed(text)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
@@ -125,7 +162,7 @@ def _imports(text: str, package: str) -> list[str]:
 
 @functools.cache
 def _essence(text: str) -> str:
-    tree = ast.parse(text)
+    tree = _parsed(text)
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
             node

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
@@ -96,7 +97,7 @@ class Registry:
                 shelf.add(plugin, "Python")
                 return
         if isinstance(plugin, str | Path):
-            origin, plugin = str(plugin), load_file(Path(plugin).expanduser())
+            origin, plugin = str(plugin), load_file(Path(expanduser(plugin)))
         else:
             origin = getattr(plugin, "__name__", type(plugin).__name__)
         with blamed_on(f"the plugin {origin}"):

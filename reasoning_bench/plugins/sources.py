@@ -23,19 +23,9 @@ from typing import Any
 import cloudpickle
 
 from reasoning_bench.errors import InputError, blamed_on
-from reasoning_bench.plugins.code import modules_behind, text_of
+from reasoning_bench.plugins.code import Source, sources_behind
 
 _PREFIX = "reasoning_bench_plugin_"
-
-
-@dataclass(frozen=True)
-class Source:
-    """The text of a Python file, with the name of the module that it makes."""
-
-    module: str
-    path: str
-    text: str
-    package: bool = False
 
 
 def load_file(path: Path) -> types.ModuleType:
@@ -95,13 +85,12 @@ class Parcel:
 
     @classmethod
     def pack(cls, plugin: object) -> "Parcel":
-        sources = [
-            Source(one.__name__, str(one.__file__), text_of(one), hasattr(one, "__path__"))
-            for one in modules_behind(type(plugin))
-        ]
         with blamed_on(f"{type(plugin).__name__} cannot be sent to a worker"):
-            return cls(tuple(sources), cloudpickle.dumps(plugin))
+            return cls(tuple(sources_behind(type(plugin))), cloudpickle.dumps(plugin))
 
     def open(self) -> Any:
-        with _importable(*self.sources):
-            return pickle.loads(self.pickled)
+        # Left in place, for what the plugin imports only when it runs.
+        missing = [one for one in self.sources if one.module not in sys.modules]
+        if missing:
+            sys.meta_path.append(_Importer(*missing))
+        return pickle.loads(self.pickled)

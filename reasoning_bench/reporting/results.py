@@ -77,7 +77,7 @@ class Results:
         for comparison in self._comparisons:
             reference, headline = comparison.newest.reference, comparison.headline()
             for row in comparison.rows:
-                if row.label == reference:
+                if row is comparison.reference:
                     continue
                 gap = comparison.gap(row)
                 found = gap.interval

@@ -1,6 +1,7 @@
 """Reading result folders as one."""
 
 from collections import Counter
+from os.path import expanduser
 from pathlib import Path
 
 from reasoning_bench.errors import InputError
@@ -13,7 +14,7 @@ from reasoning_bench.store.folder import Folder
 def report(*folders: str | Path) -> Results:
     """The stored cells of these folders, by default `runs`. It needs no torch and no plugins."""
     found: list[Finished] = []
-    for root in dict.fromkeys(Path(one).expanduser() for one in folders or ["runs"]):
+    for root in dict.fromkeys(Path(expanduser(one)) for one in folders or ["runs"]):
         if not root.is_dir():
             raise InputError(f"there is no folder {root}")
         folder = Folder(root)
@@ -38,8 +39,11 @@ def _newest(found: list[Finished]) -> tuple[list[Finished], list[Finished]]:
     # A cell that failed in one folder gives way to the same cell done in another.
     done = {one.record.identity for one in found if one.record.status == "done"}
     found = [one for one in found if one.record.status == "done" or one.record.identity not in done]
+    labels: dict[str, str] = {}
     for one in sorted(found, key=lambda one: one.record.finished, reverse=True):
         record = one.record
+        # Seeds of one pairing belong together, however its spec was spelt for each.
+        record.architecture = labels.setdefault(record.variant, record.architecture)
         pairing = setting(record), record.architecture
         if (
             variants.setdefault(pairing, record.variant) != record.variant

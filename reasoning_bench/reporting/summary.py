@@ -80,15 +80,16 @@ class Row:
             found = t_interval([cell.accuracy("test") or 0.0 for cell in self.done])
         return Interval(found.value, max(0.0, found.low), min(1.0, found.high))
 
+    def matches(self, label: str) -> bool:
+        """Whether this architecture has the name, and all the values, that a spec gives."""
+        spec, cell = specs.parse(label), self.first
+        values = {"lr": cell.recipe.get("lr")} | cell.architecture_parameters
+        own = {key: specs.as_text(value) for key, value in values.items()}
+        same = (own.get(key) == specs.as_text(value) for key, value in spec.values.items())
+        return spec.name == cell.architecture_name and all(same)
+
     def published(self) -> Figure | None:
-        """The task's published figure for an architecture of this name and these values."""
-        cell = self.first
-        own = {(key, specs.as_text(value)) for key, value in cell.architecture_parameters.items()}
-        for figure in cell.published:
-            spec = specs.parse(figure.architecture)
-            if spec.name == cell.architecture_name and own.issuperset(spec.values.items()):
-                return figure
-        return None
+        return next((one for one in self.first.published if self.matches(one.architecture)), None)
 
 
 @dataclass(frozen=True)
@@ -124,7 +125,10 @@ class Comparison:
     @property
     def reference(self) -> Row | None:
         label = self.newest.reference
-        return next((row for row in self.rows if row.label == label), None)
+        named = [row for row in self.rows if row.label == label]
+        # A cell that was reused keeps the label under which it was trained.
+        alike = [row for row in self.rows if row.matches(label)]
+        return next(iter(named or alike), None)
 
     @property
     def harder(self) -> list[str]:
@@ -195,14 +199,19 @@ def setting(cell: Record, ignoring: Sequence[str] = ()) -> str:
     recipe = {
         key: value for key, value in cell.recipe.items() if key not in (*FREE_KEYS, *ignoring)
     }
-    return json.dumps([cell.task, cell.task_version, cell.task_parameters, recipe], sort_keys=True)
+    return json.dumps(
+        [cell.task_name, cell.task_version, cell.task_parameters, recipe], sort_keys=True
+    )
 
 
 def summarise(cells: Iterable[Record]) -> list[Comparison]:
-    groups: dict[str, dict[str, list[Record]]] = {}
+    groups: dict[str, dict[str, dict[int, Record]]] = {}
     for cell in cells:
-        groups.setdefault(setting(cell), {}).setdefault(cell.architecture, []).append(cell)
-    return [Comparison([Row(seeds) for seeds in group.values()]) for group in groups.values()]
+        groups.setdefault(setting(cell), {}).setdefault(cell.architecture, {})[cell.seed] = cell
+    return [
+        Comparison([Row(list(seeds.values())) for seeds in group.values()])
+        for group in groups.values()
+    ]
 
 
 def titles(comparisons: Sequence[Comparison]) -> list[str]:

@@ -75,6 +75,7 @@ class Record(_Stored):
     asked: str | None = None  # and how many it has
     curve: list[Point] = []
     best_step: int | None = None
+    batch_parts: int = 1  # more if memory was short; batch norms then saw only a part at a time
     shape: dict[str, Any] | None = None
     encoding: dict[str, Any] | None = None
     weights_sha256: str | None = None

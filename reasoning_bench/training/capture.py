@@ -66,8 +66,10 @@ def captured(step: Step, record: Callable[[Step], Replay] = record_cuda_graph) -
         return torch.cat([*gradients, (step.count - before["count"])[None]])
 
     try:
+        eager = outcome(step)  # first, so that it never needs memory beside the graph's own
+        step.rows.copy_(rows)
         replay = record(step)
-        eager, replayed = outcome(step), outcome(replay)
+        replayed = outcome(replay)
         if not (replayed - eager).norm() <= TOLERANCE * eager[:-1].norm():
             raise RuntimeError("its replay differs from the eager step")
     except torch.OutOfMemoryError:

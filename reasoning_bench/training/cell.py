@@ -4,7 +4,7 @@ import platform
 import random
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any
 
@@ -23,7 +23,7 @@ from reasoning_bench.training.device import hardware, prepare
 from reasoning_bench.training.evaluate import Examiner
 from reasoning_bench.training.jobs import Job, Message, Outcome
 from reasoning_bench.training.loop import Training, to_bytes
-from reasoning_bench.training.memory import footprint
+from reasoning_bench.training.memory import footprint, within_memory
 from reasoning_bench.version import VERSION
 
 TRAINING_SCORED = 5_000  # training accuracy is that of this many of the first problems
@@ -42,8 +42,9 @@ def perform(job: Job, device_name: str, send: Callable[[Message], None]) -> Outc
     except Unsupported as reason:
         outcome = Outcome({"status": "unsupported", "reason": str(reason) or "it gave no reason"})
     except (Exception, SystemExit) as error:
-        outcome = Outcome.failure(describe(error))
-    return Outcome(facts | outcome.fields, outcome.weights)
+        passing = isinstance(error, MemoryError | torch.OutOfMemoryError | torch.AcceleratorError)
+        outcome = Outcome.failure(describe(error), crashed=passing)
+    return replace(outcome, fields=facts | outcome.fields)
 
 
 def build(architecture: Architecture, shape: Shape, seed: int = 0) -> torch.nn.Module:
@@ -52,7 +53,8 @@ def build(architecture: Architecture, shape: Shape, seed: int = 0) -> torch.nn.M
     torch.manual_seed(number)
     np.random.seed(number)
     random.seed(number)
-    model: object = architecture.build(shape)
+    with within_memory():
+        model: object = architecture.build(shape)
     if not isinstance(model, torch.nn.Module):
         raise TypeError(f"build() must return a torch.nn.Module, not {type(model).__name__}")
     return model
@@ -96,6 +98,7 @@ def _train(job: Job, device: torch.device, send: Callable[[Message], None]) -> O
         "asked": pack(score.asked),
         "curve": training.curve,
         "best_step": best["step"],
+        "batch_parts": training.step.parts,
         "shape": asdict(shape),
         "encoding": encoding.to_json(),
     }
@@ -111,9 +114,10 @@ def _evaluate(job: Job, device: torch.device) -> Outcome:
         try:
             accuracy = Examiner(split, encoding, hints, device).score(model).accuracy
             scores[name] = _entry(job, split, accuracy)
-        except Exception as error:
-            reason = str(error) if isinstance(error, Unsupported) else describe(error)
-            scores[name] = _entry(job, split, None) | {"reason": reason}
+        except Unsupported as reason:
+            scores[name] = _entry(job, split, None) | {"reason": str(reason)}
+        except Exception as error:  # without a key, the split is tried again on the next run
+            scores[name] = _entry(job, split, None) | {"reason": describe(error), "key": None}
     return Outcome({"splits": scores})
 
 

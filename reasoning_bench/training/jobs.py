@@ -34,7 +34,7 @@ class Outcome:
 
     fields: dict[str, Any] = field(default_factory=dict)  # of the cell's record
     weights: bytes | None = None
-    crashed: bool = False  # the worker died, so the cell's checkpoint may still be good
+    crashed: bool = False  # the cause lay outside the cell, so its checkpoint is still good
 
     @classmethod
     def failure(cls, reason: str, crashed: bool = False) -> "Outcome":

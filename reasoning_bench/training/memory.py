@@ -1,14 +1,18 @@
 """How much memory a model needs for one problem, found by watching it work on one."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+import psutil
 import torch
 from torch.overrides import TorchFunctionMode
 
+from reasoning_bench.errors import InputError
 from reasoning_bench.training.tensors import Resident
 
+BYTES_A_PARAMETER = 40  # weights, two gradients, Adam's moments, the best weights and a checkpoint
 LIVE_TENSORS = 6  # without gradients, about this many of the largest tensor exist at one time
 BYTES_A_PAIR = 8  # a floor for sets, as attention keeps its scores where they cannot be watched
 
@@ -33,6 +37,24 @@ class _Watcher(TorchFunctionMode):
         if isinstance(result, torch.Tensor) and not result._is_view():
             self.sizes.append(result.numel() * result.element_size())
         return result
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    """Stop building a model as soon as it is too large to train, before its weights are filled."""
+    limit, count = psutil.virtual_memory().total, 0
+
+    def tally(module: torch.nn.Module, name: str, parameter: torch.nn.Parameter) -> None:
+        nonlocal count
+        count += 0 if torch.nn.parameter.is_lazy(parameter) else parameter.numel()
+        if (need := BYTES_A_PARAMETER * count) > limit:
+            raise InputError(
+                f"training its first {count:,} parameters needs {need / 1e9:,.1f} GB, and this "
+                f"machine has {limit / 1e9:,.1f} GB"
+            )
+
+    with torch.nn.modules.module.register_module_parameter_registration_hook(tally):
+        yield
 
 
 def footprint(model: torch.nn.Module, data: Resident) -> Footprint:

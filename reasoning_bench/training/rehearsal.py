@@ -30,7 +30,11 @@ class OneDevice(TorchDispatchMode):
         operands = tree_leaves((args, kwargs))
         tensors = [one for one in operands if isinstance(one, torch.Tensor)]
         stray = [one for one in tensors if one.is_cpu and one.dim()]  # a CPU scalar may mix
-        if stray and any(one.is_meta for one in tensors) and func.overloadpacket not in _TRANSFERS:
+        if (
+            stray
+            and any(one.is_meta and one.dim() for one in tensors)
+            and func.overloadpacket not in _TRANSFERS
+        ):
             name = func.overloadpacket.__name__
             raise MixedDevices(f"{name} gets tensors on two devices")
         result = func(*args, **(kwargs or {}))

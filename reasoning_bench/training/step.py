@@ -33,11 +33,12 @@ class Step:
         self.weights, self.gradient, self.mean, self.variance = (
             torch.zeros(sum(sizes), device=device) for _ in range(4)
         )
-        self.gradients = []
+        self.places, self.gradients = [], []
         slices = zip(self.weights.split(sizes), self.gradient.split(sizes), strict=True)
         for parameter, (weight, gradient) in zip(self.parameters, slices, strict=True):
             size = parameter.numel()
-            parameter.data = weight[:size].view(parameter.shape).copy_(parameter.data)
+            self.places.append(weight[:size].view(parameter.shape))
+            parameter.data = self.places[-1].copy_(parameter.data)
             self.gradients.append(gradient[:size].view(parameter.shape))
         self.rows = torch.zeros(recipe.batch_size, dtype=torch.long, device=device)
         self.lr, self.count, self.loss_sum = (torch.zeros((), device=device) for _ in range(3))
@@ -57,6 +58,9 @@ class Step:
         if self.recipe.clip:
             excess = torch.linalg.vector_norm(self.gradient).div_(self.recipe.clip).clamp_(min=1)
             self.gradient.div_(excess)
+        for parameter, place in zip(self.parameters, self.places, strict=True):
+            if parameter.data_ptr() != place.data_ptr():  # the model has moved it, as cuDNN does
+                parameter.data = place.copy_(parameter.data)
         self._update()
         for loss in part_losses:  # last, so that a step which runs out of memory leaves no trace
             self.loss_sum.add_(loss)

@@ -181,7 +181,7 @@ def test_architecture_faults(name):
 
 def test_the_unbroken_suspects_pass_and_a_host_read_is_only_a_note():
     assert found([task()]) == found(architectures=[architecture()]) == []
-    reader = architecture(lambda self, h, batch: h * bool(batch.mask.any()))
+    reader = architecture(lambda self, h, batch: h * bool(batch.mask.any()) / torch.tensor(3.0))
     assert [(one.level, one.check) for one in found(architectures=[reader])] == [
         ("note", "capture")
     ]

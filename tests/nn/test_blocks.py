@@ -51,6 +51,7 @@ def test_relax_is_a_round_of_bellman_ford():
     distance, cost = torch.tensor([[[0.0], [9.0], [9.0]]]), torch.tensor([[[2.0], [3.0]]])
     edges, used = torch.tensor([[[0, 1], [1, 2]]]), torch.ones(1, 2, dtype=bool)
     assert rb.nn.relax(distance, distance, cost, edges, used, "min").flatten().tolist() == [0, 2, 9]
+    assert rb.nn.relax(distance, distance, cost.long(), edges, used, "min")[0, 1] == 2
     with pytest.raises(IndexError, match="outside 0 to 2"):
         rb.nn.relax(distance, distance, cost, edges + 1, used, "min")
 

@@ -27,7 +27,9 @@ def study():
     ]
     cells += [cell(NASTY, 0.5), cell("broken", 0, status="failed", reason=NASTY, splits={})]
     cells += [
-        cell(name, 0.3, size=size, task="u") for name in ("mlp", "gnn") for size in (10, 100, 1000)
+        cell(name, 0.3, size=size, task="u", task_name="u")
+        for name in ("mlp", "gnn")
+        for size in (10, 100, 1000)
     ]
     return results(*cells)
 
@@ -62,7 +64,8 @@ def test_latex_is_escaped_and_compiles(study):
         r"\$\textbackslash{}bad\{ 50\% a\_b \& \#1" in text and r"\textbf{90.5} $\pm$ 6.4" in text
     )
     if shutil.which("pdflatex"):
-        document = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{r.tex}\end{document}"
+        document = r"\documentclass{article}\usepackage{booktabs}"
+        document += r"\begin{document}\input{r.tex}\end{document}"
         Path("paper.tex").write_text(document)
         subprocess.run(
             ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"], check=True

@@ -1,6 +1,5 @@
 """The rules of a fair comparison that concern reporting, on made-up cells."""
 
-
 import pytest
 from reporting.made_up import cell, results
 
@@ -59,7 +58,9 @@ def test_a_matrix_shows_the_best_rival_of_another_family():
         cell("sets", 0.8),
     ]
     (line,) = (
-        x for x in str(results(*cells, cell("mlp", 0.1, task="u"))).splitlines() if "+80.0" in x
+        x
+        for x in str(results(*cells, cell("mlp", 0.1, task="u", task_name="u"))).splitlines()
+        if "+80.0" in x
     )
     assert "+10.0" in line and line.endswith("sets")
 

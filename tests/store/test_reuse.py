@@ -13,6 +13,8 @@ from reasoning_bench.tasks.shortest_path import ShortestPath
 import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import PRESETS, Recipe
 from reasoning_bench.data.draw import draw
+from reasoning_bench.experiments.plan import Planner
+from reasoning_bench.experiments.request import make_request
 
 FORMAT_1 = ROOT / "tests/store/format-1"
 
@@ -130,3 +132,30 @@ def test_a_loaded_model_scores_what_its_cell_says():
     )
     with pytest.raises(rb.InputError, match="trained on graphs"):
         model.predict(np.zeros((1, 3, 1)))
+
+
+def test_an_edit_to_a_late_import_or_a_derived_column_trains_again(tiny):
+    write(
+        "tiny.py",
+        TINY.replace("        loop.CHECK", "        import tiny_helper\n        loop.CHECK"),
+    )
+    hints = """
+    def hints(self):
+        return rb.Hints(["x", rb.Column("large", "raw", lambda rows: rows[..., 0] > 10)])
+
+    def solve("""
+    identities = set()
+    for helper, limit in (("A = 1", "10"), ("A = 2", "10"), ("A = 2", "40")):
+        write("tiny_helper.py", helper)
+        write("median.py", MEDIAN.replace("\n    def solve(", hints.replace("10", limit)))
+        planner = Planner(make_request("median", "tiny", tiny))
+        identities.add(planner.pairings(planner.subjects()[0], [])[0].variant)
+    assert len(identities) == 3
+
+
+def test_a_fresh_run_that_fails_spares_the_result_and_a_report_sees_through_labels(tiny):
+    first = cell(tiny)
+    assert cell(tiny, fresh=True, timeout=0.001)["status"] == "failed"
+    respelt = rb.run("median:objects=11", "tiny:width=4", **tiny | {"reference": "tiny:width=8"})
+    assert respelt.cells[0]["reused"] and respelt.cells[0]["accuracy"] == first["accuracy"]
+    assert [gap["gap"] for gap in rb.report().gaps] == [respelt.gaps[0]["gap"]]

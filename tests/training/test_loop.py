@@ -11,7 +11,7 @@ import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.draw import draw
 from reasoning_bench.data.encoding import Encoding
-from reasoning_bench.training import evaluate, loop
+from reasoning_bench.training import evaluate, loop, memory
 from reasoning_bench.training.capture import captured
 from reasoning_bench.training.cell import build
 from reasoning_bench.training.evaluate import Examiner
@@ -150,3 +150,24 @@ def test_a_capture_is_trusted_only_if_it_matches_and_leaves_no_trace(record, tru
 def test_an_absent_device_is_an_error(device):
     with pytest.raises(rb.InputError, match="is not available"):
         rb.run("maxdiff", device=device)
+
+
+def test_a_parameter_that_the_model_moves_goes_on_learning():
+    def restless(model):
+        def move(module, inputs):
+            for parameter in module.parameters() if module.training else ():
+                parameter.data = parameter.data.clone()
+
+        model.register_forward_pre_hook(move)
+        return model
+
+    calm, moved = training(), training(wrap=restless)
+    for run in (calm, moved):
+        run.run(lambda message: None)
+    assert [point["loss"] for point in moved.curve] == [point["loss"] for point in calm.curve]
+
+
+def test_a_model_too_large_to_train_is_refused_as_it_is_built(monkeypatch):
+    monkeypatch.setattr(memory, "BYTES_A_PARAMETER", 10**12)
+    with pytest.raises(rb.InputError, match=r"needs .* GB, and this machine has"):
+        training()
