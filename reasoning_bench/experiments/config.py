@@ -10,7 +10,8 @@ import yaml
 from reasoning_bench.errors import InputError, unknown
 from reasoning_bench.plugins.specs import normal_keys
 
-KEYS = ("tasks", "architectures", "seeds", "preset", "recipe", "plugins", "reference", "tests")
+LISTS = ("tasks", "architectures", "plugins", "tests")
+KEYS = (*LISTS, "pairings", "reference", "seeds", "preset", "recipe")
 MOST_BYTES = 1_000_000
 MOST_VALUES = 200_000  # once aliases are expanded
 
@@ -75,10 +76,14 @@ def _parse(content: bytes) -> dict[str, Any]:
     for key in config.keys() - set(KEYS):
         raise unknown("config key", key, KEYS)
     config = {key: value for key, value in config.items() if value is not None}
-    for key in config.keys() & {"tasks", "architectures", "plugins", "tests"}:
+    for key in config.keys() & set(LISTS):
         config[key] = config[key] if isinstance(config[key], list) else [config[key]]
     if not isinstance(config.get("recipe", {}), dict):
         raise InputError("recipe must be a mapping, as in 'recipe: {steps: 1000}'")
+    if not isinstance(pairings := config.get("pairings", {}), dict):
+        raise InputError("pairings must be a mapping, as in 'pairings: {maxdiff: [gnn-max]}'")
+    for task in (task for task, named in pairings.items() if not named):
+        raise InputError(f"pairings gives no architecture for {task!r}")
     return config
 
 

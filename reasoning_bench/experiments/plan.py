@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from reasoning_bench.contracts.architecture import Architecture
@@ -14,7 +15,7 @@ from reasoning_bench.plugins.choice import Choice, changed_values, choose, spec_
 from reasoning_bench.plugins.code import fingerprint
 from reasoning_bench.plugins.registry import Registry, needs_parameters
 from reasoning_bench.plugins.sources import Parcel
-from reasoning_bench.plugins.specs import normal_key
+from reasoning_bench.plugins.specs import Spec, normal_key
 from reasoning_bench.store.record import Figure, Record
 from reasoning_bench.training.jobs import TRAINING_VERSION
 
@@ -128,8 +129,15 @@ class Planner:
         self.registry = Registry(request.plugins)
         # Parsed first, so that a class handed in is registered before anything refers to its name.
         self.named = [spec_of(self.registry.architectures, one) for one in request.architectures]
-        for spec in self.named:
+        self._paired: dict[str, list[Spec]] = {}
+        for task, named in request.pairings.items():
+            own = self._paired.setdefault(choose(self.registry.tasks, task).label, [])
+            own += [spec_of(self.registry.architectures, one) for one in named]
+        for spec in chain(self.named, *self._paired.values()):
             self.registry.architectures.find(spec.name)
+
+    def named_for(self, subject: Subject) -> list[Spec]:
+        return self._paired.get(subject.choice.label, self.named)
 
     def every_architecture(self) -> list[str]:
         entries = self.registry.architectures.entries
@@ -174,7 +182,7 @@ class Planner:
         reference: object = None,
     ) -> list[Pairing]:
         """The reference and the named architectures, or else `defaults` and the aligned one."""
-        named = self.named if named is None else named
+        named = self.named_for(subject) if named is None else named
         chosen = [self.pairing(subject, one) for one in named or defaults]
         pairings = list({pairing.choice.label: pairing for pairing in chosen}.values())
 

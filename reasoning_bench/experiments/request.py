@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
 class Request:
     tasks: list[Any] = field(default_factory=list)
     architectures: list[Any] = field(default_factory=list)
+    pairings: dict[Any, list[Any]] = field(default_factory=dict)  # architectures for one task
     tests: list[Any] = field(default_factory=list)
     plugins: list[Any] = field(default_factory=list)
     reference: Any = None
@@ -74,6 +75,9 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, Any
         given[key] = _listed(given.get(key)) or None
     given = {key: value for key, value in given.items() if value is not None}
     config = read_config(Path(expanduser(given.pop("config")))) if "config" in given else {}
+    pairings = {task: _listed(named) for task, named in config.get("pairings", {}).items()}
+    config["tasks"] = [*config.get("tasks", []), *pairings]
+    config["pairings"] = {} if "architectures" in given else pairings
     merged = config | given
     merged["plugins"] = config.get("plugins", []) + given.get("plugins", [])
     merged["recipe"] = merge_recipes(config.get("recipe", {}), given.get("recipe", {}))

@@ -105,14 +105,15 @@ def _untried(proposals: Iterator[Proposal], trials: list[Trial], count: int) -> 
 
 
 def search_structures(planner: Planner, trials: int | None) -> Results:
-    request, tuning = planner.request, bool(planner.named)
+    request = planner.request
     if request.dry_run or request.shard[1] > 1:
         raise InputError("a search plans as it goes, so it takes neither --dry-run nor --shard")
     if len(request.tasks) > 1:
         raise InputError("a search takes one task at a time")
+    (subject,), (bare,) = planner.subjects(), planner.subjects(harder=False)
+    tuning = bool(planner.named_for(subject))
     count = TRIALS_EACH if tuning else TRIALS
     count = convert("trials", count if trials is None else trials, Annotated[int, Range(1, 10_000)])
-    (subject,), (bare,) = planner.subjects(), planner.subjects(harder=False)
     planner.pairings(subject, [])  # a bad reference should be an error now, not after the search
     contestants = _contestants(planner, bare)
     with Runner(planner) as runner:
@@ -166,7 +167,7 @@ def _contestants(planner: Planner, subject: Subject) -> list[Contestant]:
         name for name in planner.every_architecture() if shelf.find(name).cls.family != "flat"
     ]
     contestants = []
-    for spec in planner.named or map(specs.parse, unnamed):
+    for spec in planner.named_for(subject) or map(specs.parse, unnamed):
         choice = choose(shelf, spec)
         with blamed_on(f"the search space of architecture {spec.name!r}"):
             space = {key: as_json(list(values)) for key, values in choice.plugin.space().items()}

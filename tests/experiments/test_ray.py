@@ -55,6 +55,7 @@ def test_ray_gives_the_local_numbers_even_when_a_node_is_killed(plugins):
         capture_output=True,
         text=True,
         timeout=600,
+        start_new_session=True,  # Ray cleans up by signalling its whole process group
     )
     assert done.returncode == 0, done.stderr
     single, cluster = (

@@ -102,6 +102,34 @@ def test_later_settings_win():
     assert (mlp.recipe.lr, own.recipe.lr, own.choice.plugin.norm) == (0.5, 0.1, True)
 
 
+def test_pairings_give_a_task_its_own_architectures_unless_flags_name_others():
+    config = write(
+        "c.yaml",
+        """
+        tasks: count
+        architectures: gin
+        pairings:
+          Subset_Sum: nes
+          maxdiff:objects=5: [deepsets, {name: gnn-sum, layers: 2}]
+        """,
+    )
+
+    def plan(tasks=None, architectures=None):
+        planner = Planner(make_request(tasks, architectures, {"config": config}))
+        return {
+            task.choice.label: [one.choice.label for one in planner.pairings(task, [])[1:]]
+            for task in planner.subjects(harder=False)
+        }
+
+    assert plan() == {
+        "count": ["gin"],
+        "subset-sum": ["nes"],
+        "maxdiff:objects=5": ["deepsets", "gnn-sum:layers=2"],
+    }
+    assert plan("subset-sum") == {"subset-sum": ["nes"]}
+    assert list(plan(None, "gnn-max").values()) == [["gnn-max"]] * 3
+
+
 def test_the_reference_and_the_aligned_architecture_join_once():
     assert [one.choice.label for one in planned("furthest-pair")] == list(RUN_DEFAULTS)
     assert [one.choice.label for one in planned("count") if one.is_aligned] == [
@@ -134,6 +162,10 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("recipe: {lr: .nan}", "finite"),
         ("tasks: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("tasks: &a [*a]", "refers to itself"),
+        ("pairings: [maxdiff]", "pairings must be a mapping"),
+        ("pairings: {maxdiff: []}", "no architecture for 'maxdiff'"),
+        ("pairings: {maxdif: mlp}", "Did you mean 'maxdiff'"),
+        ("pairings: {count: gnn-mux}", "unknown architecture 'gnn-mux'"),
         (BOMB, "aliases expand to .* the limit is 200,000"),
     ],
 )
