@@ -133,10 +133,10 @@ def test_no_tensor_holds_all_pairs(aggregation, depth):
     class Watch(TorchFunctionMode):
         def __torch_function__(self, func, types, args=(), kwargs=None):
             result = func(*args, **(kwargs or {}))
-            largest.append(result.numel() if isinstance(result, torch.Tensor) else 0)
+            largest.append(result.nbytes if isinstance(result, torch.Tensor) else 0)
             return result
 
     layer, h, mask = case(aggregation, [60] * 32, width=32, depth=depth)
     with Watch():
         layer(h, rb.Batch(h, mask))
-    assert 0 < max(largest) < 32 * 60 * 60 * 32 / 8
+    assert 0 < max(largest) <= 32 * 60 * 60 * 32 * h.itemsize / 8
