@@ -15,8 +15,8 @@ from ._tuning import suggest
 
 RATES = {
     0.001: "mlp sorted-mlp",
-    0.004: "gnn-sum transformer",
-    0.015: "bellman-ford deepsets gin gnn-min gnn-max",
+    0.004: "transformer",
+    0.015: "bellman-ford deepsets gin gnn-min gnn-max gnn-sum",
 }
 
 
@@ -92,11 +92,12 @@ class FurthestPair(rb.Task):
             "train_size": 60_000,
             "validation_size": 5_000,
             "test_size": 5_000,
-            "steps": 3_000 if preset == "quick" else 15_000,
+            "steps": 3_000 if preset == "quick" else 12_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(RATES)
+        # Before it is added up, a message needs one hidden layer to measure and one to threshold.
+        return suggest(RATES, {"gnn-sum": {"depth": 3}})
 
 
 @rb.hookimpl

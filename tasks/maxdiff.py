@@ -68,12 +68,14 @@ class MaxDiff(rb.Task):
             "train_size": 50_000,
             "validation_size": 5_000,
             "test_size": 5_000,
-            "steps": 6_000 if preset == "quick" else 30_000,
+            "steps": 6_000 if preset == "quick" else 24_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
         # A normalised readout speeds up learning, but with few samples it also helps to memorise.
-        return suggest(RATES, {"gnn-min": {"norm": False}, "gnn-max": {"norm": False}})
+        shapes: dict[str, dict[str, Any]] = {"gnn-min": {"norm": False}, "gnn-max": {"norm": False}}
+        # A sum has to build the maximum out of comparisons, and that takes several rounds.
+        return suggest(RATES, shapes | {"gnn-sum": {"layers": 3}})
 
 
 @rb.hookimpl

@@ -133,11 +133,12 @@ class MonsterTrainer(rb.Task):
             "validation_size": 6_000,
             "test_size": 6_000,
             "batch_size": 64,
-            "steps": 12_000 if preset == "quick" else 36_000,
+            "steps": 12_000 if preset == "quick" else 24_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(RATES, {name: {"layers": 4} for name in (*GNNS, "gin")})
+        shapes = {name: {"layers": 4} for name in (*GNNS, "gin")}
+        return suggest(RATES, shapes | {"gnn-sum": {"layers": 4, "depth": 3}})
 
 
 @rb.hookimpl

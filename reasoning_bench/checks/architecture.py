@@ -1,6 +1,7 @@
 """Faults of an architecture, looked for on tiny random problems of every kind."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,9 +57,8 @@ class Case:
         if self.graph:
             used = np.arange(2 * sizes.max()) < 2 * sizes[:, None] - 2
             sources = rng.integers(0, sizes[:, None], used.shape)
-            targets = (sources + rng.integers(1, sizes[:, None].clip(2), used.shape)) % sizes[
-                :, None
-            ]
+            hops = rng.integers(1, sizes[:, None].clip(2), used.shape)
+            targets = (sources + hops) % sizes[:, None]
             features = rng.standard_normal((*used.shape, self.edge_features), np.float32)
             inputs["edges"] = np.stack([sources, targets], axis=-1) * used[..., None]
             inputs |= {"edge_features": features * used[..., None], "edge_mask": used}
@@ -140,9 +140,9 @@ class Trial:
     def fault_order(self) -> Finding | None:
         def both(row: int) -> tuple[Tensor, Tensor]:
             after = self.outputs(_rotated(self.batch(row)))
-            return self.outputs(self.batch(row)), after.roll(
-                -1, 0
-            ) if self.case.kind.per_node else after
+            if self.case.kind.per_node:
+                after = after.roll(-1, 0)
+            return self.outputs(self.batch(row)), after
 
         if not self.architecture.order_invariant:
             return None
@@ -208,7 +208,7 @@ def findings(architecture: Architecture) -> list[Finding]:
     found: dict[str, Finding] = {}
     reached: dict[str, bool] = {}
     accepted = 0
-    with torch.random.fork_rng(devices=[]):
+    with torch.random.fork_rng(devices=[]), _one_thread():
         for case in (*cases, Case(Number(), graph=True)):
             for variant in (case, replace(case, sizes=(max(SIZES),) * 3)):  # it may decline padding
                 try:
@@ -228,6 +228,17 @@ def findings(architecture: Architecture) -> list[Finding]:
             Finding("warning", "declined", "it declines every case, so nothing was checked", cause)
         ]
     return list(found.values())
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """As in a worker. On tensors this small, more threads only wait for one another."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
 
 
 def _try(architecture: Architecture, case: Case, reached: dict[str, bool]) -> Iterator[Finding]:

@@ -21,6 +21,7 @@ import numpy as np
 from reasoning_bench.errors import is_plugin_code
 from reasoning_bench.plugins.parameters import as_json
 
+_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef)
 _WRITTEN_BY_HAND = ("__init__", "__post_init__", "__call__")
 
 
@@ -164,8 +165,6 @@ def _imports(text: str, package: str) -> list[str]:
 def _essence(text: str) -> str:
     tree = _parsed(text)
     for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(
-            node
-        ):
+        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node):
             del node.body[0]
     return ast.unparse(tree)
