@@ -62,7 +62,7 @@ class Count(rb.Task):
             "train_size": 20_000,
             "validation_size": 4_000,
             "test_size": 4_000,
-            "steps": 2_000 if preset == "quick" else 10_000,
+            "steps": 2_000 if preset == "quick" else 6_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:

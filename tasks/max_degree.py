@@ -63,7 +63,7 @@ class MaxDegree(rb.Task):
             "validation_size": 2_000,
             "test_size": 2_000,
             "batch_size": 32,
-            "steps": 2_000 if preset == "quick" else 10_000,
+            "steps": 2_000 if preset == "quick" else 6_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:

@@ -68,7 +68,7 @@ class MaxDiff(rb.Task):
             "train_size": 50_000,
             "validation_size": 5_000,
             "test_size": 5_000,
-            "steps": 6_000 if preset == "quick" else 24_000,
+            "steps": 6_000 if preset == "quick" else 18_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:

@@ -94,7 +94,7 @@ class ShortestPath(rb.Task):
             "validation_size": 2_000,
             "test_size": 2_000,
             "batch_size": 32,
-            "steps": 3_000 if preset == "quick" else 15_000,
+            "steps": 3_000 if preset == "quick" else 9_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:

@@ -84,7 +84,7 @@ class SubsetSum(rb.Task):
             "train_size": 40_000,
             "validation_size": 4_000,
             "test_size": 4_000,
-            "steps": 3_000 if preset == "quick" else 15_000,
+            "steps": 3_000 if preset == "quick" else 9_000,
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:

@@ -65,10 +65,8 @@ class Progress:
         if kind in ("started", "progress"):
             self.running[cell] = content or 0
         elif kind == "validated":
-            self.running[cell], self.accuracy[cell] = (
-                content["step"],
-                content["validation_accuracy"],
-            )
+            self.running[cell] = content["step"]
+            self.accuracy[cell] = content["validation_accuracy"]
         elif kind == "notice":
             logger.warning("%s: %s", cell.title, content)
         elif kind == "held" and cell not in self.held:
