@@ -46,15 +46,21 @@ def as_markdown(comparisons: Sequence[Comparison], curves: Sequence[Curves]) -> 
     parts = []
     for title, comparison in zip(titles(comparisons), comparisons, strict=True):
         parts += [f"## {_markdown(title)}", _markdown(finding(comparison))]
-        parts += [f"Accuracy (%) with {budget(comparison)}.", _markdown_table(detail(comparison))]
+        parts += [f"Accuracy (%) with {budget(comparison)}.", markdown_table(detail(comparison))]
         parts.append("\n".join(f"- {_markdown(line)}" for line, _ in notes([comparison], True)))
     for one in curves:
         parts += [
             f"## {_markdown(one.points[0].task)}: samples needed",
-            _markdown_table(one.table()),
+            markdown_table(one.table()),
         ]
         parts.append("\n".join(f"- {_markdown(line)}" for line in one.sentences()))
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def markdown_table(table: list[list[str]], text_columns: int = 1) -> str:
+    lines = ["| " + " | ".join(map(_markdown, line)) + " |" for line in table]
+    rule = "|" + "---|" * text_columns + "--:|" * (len(table[0]) - text_columns)
+    return "\n".join([lines[0], rule, *lines[1:]])
 
 
 def as_latex(comparisons: Sequence[Comparison]) -> str:
@@ -100,11 +106,6 @@ def _inert(value: object) -> object:
 
 def _markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|~$&#])", r"\\\1", printable(text).replace("\n", " "))
-
-
-def _markdown_table(table: list[list[str]]) -> str:
-    lines = ["| " + " | ".join(map(_markdown, line)) + " |" for line in table]
-    return "\n".join([lines[0], "|---|" + "--:|" * (len(table[0]) - 1), *lines[1:]])
 
 
 def _latex(text: str) -> str:

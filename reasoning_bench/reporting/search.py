@@ -26,10 +26,7 @@ def search_view(best: Mapping[str, Any]) -> tuple[list[RenderableType], list[str
         f"{best['task']}: validation accuracy (%) of the best among {counted(len(trials), 'trial')}"
     )
     missing = [
-        plain(
-            f"{one['status']}: {one['architecture']}: {one['reason']}",
-            "dim",
-        )
+        plain(f"{one['status']}: {one['architecture']}: {one['reason']}", "dim")
         for one in best["trials"]
         if one["short"] is None
     ]
