@@ -27,7 +27,8 @@ class GNN(rb.Architecture):
         return Network(self, shape)
 
     def space(self) -> dict[str, list[Any]]:
-        return {"layers": [1, 2, 3], "width": [32, 64], "readout": ["max", "sum"], "head": [0, 2]}
+        readouts = [self.aggregation, "max" if self.aggregation == "sum" else "sum"]
+        return {"layers": [1, 2, 3], "width": [32, 64], "readout": readouts, "head": [0, 2]}
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from reasoning_bench.cli.options import experiment, flag
 @experiment
 def search(
     trials: Annotated[
-        int | None, flag("--trials", "N", "Default 40 in all, or with --arch 12 for each.")
+        int | None, flag("--trials", "N", "Default 32 in all, or with --arch 12 for each.")
     ] = None,
     **options: Any,
 ) -> "rb.Results":

@@ -33,7 +33,7 @@ from reasoning_bench.reporting.summary import Row, summarise
 from reasoning_bench.store.files import write_atomically
 from reasoning_bench.store.folder import Folder
 
-TRIALS, TRIALS_EACH = 40, 12
+TRIALS, TRIALS_EACH = 32, 12
 FIRST_RATE = 1e-2  # for the first trial of an architecture that has no default
 SHORT = 1 / 3  # a trial's share of the recipe's steps
 EXPLORING = 0.6  # the share of the trials that is dealt out evenly, before the sampler chooses

@@ -70,7 +70,8 @@ def explore(contestant: Contestant, turn: int) -> dict[str, Any]:
         rng = stream(0, "explore", contestant.spec.name, key, turn // len(options))
         cycle = [options[index] for index in rng.permutation(len(options))]
         if turn < len(options):
-            cycle.sort(key=lambda option: option != contestant.defaults.get(key))
+            default = contestant.defaults.get(key)
+            cycle.insert(0, cycle.pop(cycle.index(default if default in options else options[0])))
         values[key] = cycle[turn % len(options)]
     return values
 

@@ -11,6 +11,8 @@ from reasoning_bench.experiments import local
 from reasoning_bench.experiments.curve import default_sizes
 from reasoning_bench.experiments.plan import Planner
 from reasoning_bench.experiments.request import make_request
+from reasoning_bench.experiments.search import _contestants
+from reasoning_bench.experiments.trials import explore
 
 
 def test_shards_cover_the_plan_once_and_report_as_one(tiny):
@@ -101,6 +103,15 @@ def test_a_curve_gives_every_size_the_same_steps_and_test_set(tiny):
     ] * 2
     assert "more than 400" in str(results) and "more than 400" in str(rb.report())
     assert default_sizes(50_000) == [500, 1000, 2000, 5000, 10_000, 20_000, 50_000]
+
+
+@pytest.mark.parametrize("how", ["min", "max", "sum"])
+def test_a_search_first_tries_each_gnn_as_it_comes(how):
+    planner = Planner(make_request("count", f"gnn-{how}", {}))
+    (contestant,) = _contestants(planner, planner.subjects(harder=False)[0])
+    first, second = explore(contestant, 0), explore(contestant, 1)
+    assert first == {"layers": 1, "width": 32, "readout": how, "head": 2, "lr": 0.01}
+    assert all(second[key] != value for key, value in first.items())
 
 
 SPACE = """
