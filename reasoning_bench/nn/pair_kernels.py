@@ -43,6 +43,7 @@ from reasoning_bench.nn.simd import (
 )
 
 PAIRS = 128  # pairs that are gathered before they are multiplied into a middle layer's gradient
+TIED, POISONED = -1, -2  # in place of a winner: several messages are equal, or one is NaN
 
 
 @inlined
@@ -189,7 +190,7 @@ def sum_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
 def max_forward(batched: Arrays, weights: Arrays) -> None:
     """Max aggregation with two layers in a message; or min, if `sign` is -1.
 
-    `winners[u, c]` is the row of `other` that won channel `c`, or -1 if not exactly one did.
+    `winners[u, c]` is the row of `other` that won channel `c`, or else `TIED` or `POISONED`.
     """
     x, mask, out, winners = batched
     first, first_bias, last, last_bias, sign = weights
@@ -205,17 +206,22 @@ def max_forward(batched: Arrays, weights: Arrays) -> None:
             hear(own, other, u, size - 1, hidden, 0)
             multiply(hidden, last_t, messages, size - 1)
             for c in range(0, own.shape[1], LANES):
-                best, winner, poison, sender = splat(-np.inf), splat(-1), splat(0), splat(u)
+                best, winner, poison, sender = splat(-np.inf), splat(TIED), splat(0), splat(u)
                 for i in range(size - 1):
                     message, sender = load(messages, (i, c)), sender + splat(1)
-                    winner = if_less(
-                        best, message, sender, if_equal(best, message, splat(-1), winner)
-                    )
+                    unbeaten = if_equal(best, message, splat(TIED), winner)
+                    winner = if_less(best, message, sender, unbeaten)
                     best = if_less(best, message, message, best)
                     poison = if_equal(message, message, poison, message)  # keeps any NaN
                 store(result, (0, c), splat(sign[0]) * (best + poison) + load(bias, (0, c)))
-                store(winners, (b, u, c), if_equal(poison, poison, winner, splat(-1)))
+                store(winners, (b, u, c), if_equal(poison, poison, winner, splat(POISONED)))
             copy_row(result, 0, out_rows, b * objects + real[u], width)
+
+
+@inlined
+def _unsettled(winner: float, gradient: float) -> bool:
+    """A trained network ties often, but seldom where there is a gradient to share."""
+    return (winner == POISONED) | ((winner == TIED) & (gradient != 0))
 
 
 @kernel
@@ -240,12 +246,12 @@ def max_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
                 d_last_bias[c] += gradient
                 senders[wins], channels[wins], shares[wins] = np.int32(winner), c, gradient
                 wins += (winner >= 0) & (gradient != 0)  # under a max readout, most are zero
-                tied |= winner < 0
+                tied |= _unsettled(winner, gradient)
             if tied:
                 hear(own, other, u, size - 1, hidden, 0)
                 multiply(hidden, last_t, messages, size - 1)
             for c in range(width * tied):
-                if winners[b, u, c] >= 0:
+                if not _unsettled(winners[b, u, c], d_out[b, row, c]):
                     continue
                 best, before = np.max(messages[: size - 1, c]), wins
                 for i in range(size - 1):

@@ -45,9 +45,12 @@ def seconds_a_step(steps, device, turns):
     if min(first.values()) > 1:  # a step this slow is its own average
         return first
     counts = {name: max(1, int(TURN_SECONDS / seconds)) for name, seconds in first.items()}
-    rounds = [
-        {name: timed(step, counts[name]) for name, step in steps.items()} for _ in range(turns)
-    ]
+
+    def turn(name):
+        timed(steps[name], 1)  # the rival before it has emptied the caches
+        return timed(steps[name], counts[name])
+
+    rounds = [{name: turn(name) for name in steps} for _ in range(turns)]
     return {name: statistics.median(one[name] for one in rounds) for name in steps}
 
 
