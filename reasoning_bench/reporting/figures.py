@@ -72,9 +72,10 @@ def heat_map(comparisons: Sequence[Comparison]) -> Figure:
     axes.invert_yaxis()
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
-    axes.set_xlabel(
-        "test accuracy (%)" + "; * aligned" * any(x.newest.aligned for x in comparisons)
-    )
+    rows = [row for one in comparisons for row in one.rows]
+    marks = "; * aligned" * any(row.first.is_aligned for row in rows)
+    marks += "; ^ still improving" * any(row.improving for row in rows)
+    axes.set_xlabel(f"test accuracy (%){marks}")
     return figure
 
 
@@ -113,9 +114,13 @@ def learning(comparison: Comparison) -> Figure:
 def extrapolation(comparison: Comparison) -> Figure:
     splits = ["test", *comparison.harder]
     figure, axes = _panel(f"{comparison.task}: accuracy on harder splits", 2.2)
-    rows = [r for r in comparison.rows if any(r.accuracy(x) is not None for x in comparison.harder)]
-    for index, (row, look) in enumerate(_looks(rows)):
-        places = np.arange(len(splits)) + 0.6 * ((index + 0.5) / len(rows) - 0.5)
+    looks = [  # chosen among all rows, so that each keeps the marker of its learning curve
+        (row, look)
+        for row, look in _looks([row for row in comparison.rows if row.done])
+        if any(row.accuracy(split) is not None for split in comparison.harder)
+    ]
+    for index, (row, look) in enumerate(looks):
+        places = np.arange(len(splits)) + 0.6 * ((index + 0.5) / len(looks) - 0.5)
         scores = np.array([row.accuracy(split) for split in splits], float)
         look.update(linestyle="none", markersize=5)
         axes.plot(places, 100 * scores, **look)

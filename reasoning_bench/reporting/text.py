@@ -32,11 +32,11 @@ def rendered(content: RenderableType) -> str:
 
 
 def percent(fraction: float | None) -> str:
-    return "n/a" if fraction is None else f"{100 * fraction:.1f}"
+    return "n/a" if fraction is None else f"{100 * fraction:z.1f}"
 
 
 def points(difference: float) -> str:
-    return f"{round(100 * difference, 1) + 0.0:+.1f}"
+    return f"{100 * difference:+z.1f}"
 
 
 def duration(seconds: float) -> str:

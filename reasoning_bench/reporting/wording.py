@@ -12,9 +12,9 @@ def finding(comparison: Comparison) -> str:
     """The alignment gap in one sentence."""
     row, reference = comparison.headline(), comparison.newest.reference
     if row is None or row is comparison.reference:
-        return f"No alignment gap on {comparison.task}: {reference} is the reference itself."
+        return f"No gap to measure on {comparison.task}: {reference} is the reference itself."
     if (gap := comparison.gap(row)).interval is None:
-        return f"No alignment gap on {comparison.task}: {gap.reason}."
+        return f"No gap to measure on {comparison.task}: {gap.reason}."
     aligned = row.first.aligned
     absent = f"the aligned {aligned} did not run" if aligned else "the task declares no aligned one"
     role = (
