@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from benchmarks import results_page
 from helpers import MEDIAN, ROOT, cli, environment, write
 
 import reasoning_bench as rb
@@ -55,6 +56,12 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings
             ]
+
+
+def test_the_results_page_says_what_the_stored_cells_hold():
+    page = results_page.PAGE.read_text()
+    assert page.count("<!-- generated: ") == 4
+    assert results_page.filled(page) == page
 
 
 def test_the_example_plugins_pass_check():

@@ -10,6 +10,8 @@ import re
 import shutil
 from pathlib import Path
 
+from reasoning_bench.experiments.plan import Cell, Planner
+from reasoning_bench.experiments.request import make_request
 from reasoning_bench.reporting import figures
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.documents import markdown_table
@@ -23,6 +25,7 @@ from reasoning_bench.store.folder import Folder
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE, STORED = DOCS / "results.md", DOCS / "results"
 PARTS = ("full", "matrix", "curve")
+HARDER = ("more-objects", "larger-values")
 # The order of docs/tasks.md, in which each task asks for more structure than the one before.
 TASKS = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILINE)
 
@@ -46,8 +49,36 @@ def comparisons(part):
     return summarise(cells)
 
 
+def beside_rivals(matrix):
+    lines = [["task", "architecture", "test", "more objects", "larger values"]]
+    for one in matrix:
+        aligned = one.headline()
+        for row in (aligned, one.rival(aligned)):
+            harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
+            label = f"{row.label} {row.marks}".strip()
+            lines.append([one.task * (row is aligned), label, row.shown("test"), *harder])
+    return markdown_table(lines, text_columns=2)
+
+
+def coverage(full):
+    """How much of the reproduction's plan is stored."""
+    planner = Planner(make_request(None, None, {"config": DOCS / "examples/reproduce.yaml"}))
+    pairings = [one for task in planner.subjects(False) for one in planner.pairings(task, [])]
+    planned = {
+        (x["task"], x["architecture"], x["seed"]) for x in map(Cell.names, planner.cells(pairings))
+    }
+    stored = {
+        (x.task, x.architecture, x.seed) for one in full for row in one.rows for x in row.done
+    }
+    if planned <= stored:
+        return ""
+    return f"**Only {len(planned & stored)} of its {len(planned)} cells have been run.**\n\n"
+
+
 def beside_published(full):
-    lines = [["task", "architecture", "published", "ours [95%]", "ours is", "epochs", "time"]]
+    lines = [
+        ["task", "architecture", "published", "ours [95%]", "ours is", "seeds", "epochs", "time"]
+    ]
     for comparison in full:
         recipe = comparison.recipe
         epochs = recipe["steps"] * recipe["batch_size"] / recipe["train_size"]
@@ -61,7 +92,7 @@ def beside_published(full):
                     verdict = "higher" if found.low > figure.accuracy else "lower"
             ours = f"{row.shown('test')} [{percent(found.low)}, {percent(found.high)}]"
             label = f"{row.label} {row.marks}".strip()
-            cost = f"{epochs:.0f}", duration(row.seconds)
+            cost = str(len(row.done)), f"{epochs:.0f}", duration(row.seconds)
             lines.append([comparison.task, label, theirs, ours, verdict, *cost])
     return markdown_table(lines, text_columns=2)
 
@@ -69,7 +100,7 @@ def beside_published(full):
 def every_cell(full):
     parts = []
     for one in full:
-        parts += [f"### {one.task}", f"{budget(one)}.", markdown_table(detail(one, False))]
+        parts += [f"`{one.task}`, with {budget(one)}:", markdown_table(detail(one, False))]
     return "\n\n".join([*parts, "\n".join(f"- {line}" for line, _ in notes(full))])
 
 
@@ -79,16 +110,16 @@ def provenance(stored):
         sorted({f"{x.hardware} with torch {x.versions['torch']}" for x in cells})
     )
     total = duration(sum(cell.seconds for cell in cells))
-    return f"Its {len(cells)} cells trained for {total} in all, each on one core of {machines}."
+    return f"The {len(cells)} cells trained for {total} in all, each on one core of {machines}."
 
 
 def blocks():
     full, matrix, curve = map(comparisons, PARTS)
     (curves,) = curves_of(curve, DEFAULT_TARGET, 3)
     return {
-        "published": f"{beside_published(full)}\n\n{provenance(full)}",
+        "published": f"{coverage(full)}{beside_published(full)}\n\n{provenance(full)}",
         "full": every_cell(full),
-        "matrix": provenance(matrix),
+        "matrix": f"{beside_rivals(matrix)}\n\n{provenance(matrix)}",
         "curve": f"{markdown_table(curves.table())}\n\n{provenance(curve)}",
     }
 
