@@ -1,5 +1,5 @@
 # The model and the schedule of Kushajveer Singh's blog post "What Can Neural Networks Reason
-# About?" (2020). It is meant for a GPU: a CPU core takes about a day.
+# About?" (2020). It is meant for a GPU: a CPU core would take a day or two.
 tasks: maxdiff
 architectures:
   - {name: gnn-sum, layers: 4, width: 256, depth: 3, readout: mean, head: 0, skip: false, norm: false}
