@@ -90,6 +90,7 @@ def test_a_small_gnn_learns_what_an_mlp_does_not():
     assert result["gaps"][0]["low"] > 0.4
 
 
+@pytest.mark.slow
 def test_cells_that_fail_or_decline_leave_the_others_alone(plugins):
     modes = [f"--arch=tiny:mode={mode}" for mode in ("raise", "nan", "decline", "print")]
     result = cli_json("run", *TINY_RUN, *modes, status=1)

@@ -15,6 +15,7 @@ from reasoning_bench.experiments.search import _contestants
 from reasoning_bench.experiments.trials import explore
 
 
+@pytest.mark.slow
 def test_shards_cover_the_plan_once_and_report_as_one(tiny):
     options = {"architectures": "tiny:width=4", "seeds": 3, **tiny}
     shards = [rb.run("median", shard=f"{n}/2", out=f"shard{n}", **options).cells for n in (1, 2)]

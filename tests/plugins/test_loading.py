@@ -36,6 +36,7 @@ def install(name, source):
     return environment(path=[str(Path("site").resolve())])
 
 
+@pytest.mark.slow
 def test_entry_points_and_a_configs_plugins_work_beside_a_broken_package():
     install("good", MEDIAN)
     env = install("bad", "import no_such_module")

@@ -65,6 +65,7 @@ def test_a_truncated_file_is_named_and_its_cell_trained_again(tiny, suffix, capl
     assert f"{path} is damaged" in caplog.text and ".checkpoint is damaged" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_a_clear_error_and_spares_earlier_results(tiny):
     first = cell(tiny)
 
@@ -153,6 +154,7 @@ def test_an_edit_to_a_late_import_or_a_derived_column_trains_again(tiny):
     assert len(identities) == 3
 
 
+@pytest.mark.slow
 def test_a_fresh_run_that_fails_spares_the_result_and_a_report_sees_through_labels(tiny):
     first = cell(tiny)
     assert cell(tiny, fresh=True, timeout=0.001)["status"] == "failed"
