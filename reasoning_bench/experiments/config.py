@@ -82,8 +82,9 @@ def _parse(content: bytes) -> dict[str, Any]:
         raise InputError("recipe must be a mapping, as in 'recipe: {steps: 1000}'")
     if not isinstance(pairings := config.get("pairings", {}), dict):
         raise InputError("pairings must be a mapping, as in 'pairings: {maxdiff: [gnn-max]}'")
-    for task in (task for task, named in pairings.items() if not named):
-        raise InputError(f"pairings gives no architecture for {task!r}")
+    for task, named in pairings.items():
+        if not named:
+            raise InputError(f"pairings gives no architecture for {task!r}")
     return config
 
 

@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypedDict
 from reasoning_bench.contracts.parameters import Range
 from reasoning_bench.contracts.recipe import PRESETS, Recipe
 from reasoning_bench.errors import InputError, unknown
-from reasoning_bench.experiments.config import read_config
+from reasoning_bench.experiments.config import LISTS, read_config
 from reasoning_bench.plugins.parameters import convert, fields_of, typed_values
 from reasoning_bench.plugins.specs import normal_keys, normal_name
 
@@ -71,7 +71,7 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, Any
         advice = f"It is a recipe key: recipe={{{key!r}: ...}}." if recipe_key else ""
         raise unknown("option", key, Options.__annotations__, advice)
     given = {**options, "tasks": tasks, "architectures": architectures}
-    for key in ("tasks", "architectures", "tests", "plugins"):
+    for key in LISTS:
         given[key] = _listed(given.get(key)) or None
     given = {key: value for key, value in given.items() if value is not None}
     config = read_config(Path(expanduser(given.pop("config")))) if "config" in given else {}
