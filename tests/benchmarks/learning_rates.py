@@ -1,12 +1,13 @@
 """Choose each built-in architecture's learning rate on a task, with the same tries for all.
 
-    python tests/benchmarks/learning_rates.py [TASK]...
+    python tests/benchmarks/learning_rates.py [TASK]... [--arch SPEC]... [--full]
 
-Each gets three rates at a third of the quick preset's steps. The best on validation data wins, and
-the lower validation loss breaks a tie. The output is the `RATES` of the task's file.
+Each gets three rates at a third of the quick preset's steps, or with `--full` at all of the full
+preset's. The best on validation data wins, and the lower validation loss breaks a tie. The output
+is the `RATES` of the task's file.
 """
 
-import sys
+import argparse
 from dataclasses import replace
 
 from reasoning_bench.experiments.plan import Planner
@@ -20,11 +21,12 @@ def merit(result):
     return max((p.validation_accuracy, -p.validation_loss) for p in result.record.curve)
 
 
-def main(tasks):
-    planner = Planner(make_request(tasks, None, {"out": "runs/rates", "quiet": True}))
+def main(tasks, architectures, full):
+    options = {"preset": "full" if full else "quick", "seeds": 1, "out": "runs/rates"}
+    planner = Planner(make_request(tasks, architectures, options | {"quiet": True}))
     with Runner(planner) as runner:
         for subject in planner.subjects(harder=False):
-            budget = {"steps": subject.recipe.steps // 3, "validations": 2}
+            budget = {} if full else {"steps": subject.recipe.steps // 3, "validations": 2}
             tries = [
                 replace(pairing, recipe=replace(pairing.recipe, lr=rate, **budget))
                 for pairing in planner.pairings(subject, planner.every_architecture())
@@ -47,4 +49,8 @@ def main(tasks):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", metavar="TASK")
+    parser.add_argument("--arch", action="append", dest="architectures", metavar="SPEC")
+    parser.add_argument("--full", action="store_true")
+    main(**vars(parser.parse_args()))
