@@ -14,8 +14,8 @@ from ._sampling import by_rejection, equal_shares
 from ._tuning import GNNS, suggest
 
 RATES = {
-    0.001: "mlp deepsets gin gnn-sum transformer",
-    0.004: "gnn-min gnn-max nes",
+    0.001: "mlp deepsets gin gnn-sum transformer nes",
+    0.004: "gnn-min gnn-max",
     0.015: "bellman-ford sorted-mlp",
 }
 
