@@ -17,6 +17,8 @@ from reasoning_bench.store.folder import Folder
 from reasoning_bench.store.record import ORDINARY, Record, Split
 from reasoning_bench.training.jobs import Job, Outcome
 
+DECLARED = ("aligned", "is_aligned", "published")
+
 
 class Stopped(Exception):
     """The command is ending, so a worker's death says nothing about its cell."""
@@ -72,6 +74,10 @@ class Attempt:
             reused = record is not None and record.status != "failed"
             if record is None or not reused:
                 record = self._train(planned, None if fresh else folder.checkpoint(planned))
+            elif (record.aligned, record.published) != (planned.aligned, planned.published):
+                # These leave the identity alone, and `report` knows them only from the file.
+                record = record.model_copy(update={key: getattr(planned, key) for key in DECLARED})
+                folder.save(record, None)
             if missing := _missing_splits(cell, record):
                 self._evaluate(record, missing)
         return _as_planned(cell, record, folder, reused)

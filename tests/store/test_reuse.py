@@ -40,6 +40,15 @@ def test_only_edits_that_matter_train_again(tiny):
     assert "Superseded, and left out: tiny on median (2 cells)" in str(report)
 
 
+def test_a_reused_cell_stores_what_its_task_now_declares(tiny):
+    assert not json.loads(Path(cell(tiny)["path"]).read_text())["is_aligned"]
+    declared = 'name = "median"\n    aligned = "tiny"'
+    write("median.py", MEDIAN.replace('name = "median"', declared))
+    again = cell(tiny)
+    stored = json.loads(Path(again["path"]).read_text())
+    assert again["reused"] and (stored["aligned"], stored["is_aligned"]) == ("tiny", True)
+
+
 def test_another_test_split_uses_the_stored_weights_and_fresh_does_not(tiny):
     first = cell(tiny)
     weights = Path(first["path"]).with_suffix(".safetensors")
