@@ -29,7 +29,7 @@ class MonsterTrainer(rb.Task):
     """
 
     name = "monster-trainer"
-    aligned = "bellman-ford"
+    aligned = "bellman-ford:aggregation=min"
     published = figure_3(
         {"mlp": 8, "deepsets": 11}
         | {f"gnn-sum:layers={n}": x for n, x in {1: 27, 2: 62, 3: 91, 4: 94, 7: 96}.items()}

@@ -197,11 +197,18 @@ class Planner:
 
         if subject.task.aligned and not named:
             with blamed_on(f"the aligned architecture of task {subject.choice.name!r}"):
-                include(subject.task.aligned, len(pairings))
+                include(self._shortest(subject, subject.task.aligned), len(pairings))
         first = include(reference or self.request.reference or subject.task.reference, 0)
         pairings.sort(key=lambda one: one is not first)
         label = first.choice.label
         return [replace(one, reference=label, is_aligned=self.is_aligned(one)) for one in pairings]
+
+    def _shortest(self, subject: Subject, spec: str) -> str:
+        """The bare name where that is the same network, so that `run` calls it as `matrix` does."""
+        full = self.pairing(subject, spec)
+        if (name := full.choice.name) not in self.every_architecture():
+            return spec
+        return name if self.pairing(subject, name).variant == full.variant else spec
 
     def is_aligned(self, pairing: Pairing) -> bool:
         """Whether it has the name, and every value, that the task's `aligned` spec gives."""

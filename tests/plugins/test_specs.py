@@ -141,6 +141,13 @@ def test_the_reference_and_the_aligned_architecture_join_once():
     ] == [False, False, True]
 
 
+@pytest.mark.parametrize("task", ["shortest-path", "monster-trainer"])
+def test_bellman_ford_is_aligned_only_where_it_takes_a_minimum(task):
+    rivals = ["bellman-ford:aggregation=sum", "bellman-ford:width=8"]
+    assert [one.is_aligned for one in planned(task, rivals)] == [False, False, True]
+    assert [one.choice.label for one in planned(task) if one.is_aligned] == ["bellman-ford"]
+
+
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
 )
