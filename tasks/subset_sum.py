@@ -14,10 +14,12 @@ from ._sampling import by_rejection, equal_shares
 from ._tuning import GNNS, suggest
 
 RATES = {
-    0.001: "mlp deepsets gin gnn-sum transformer nes",
-    0.004: "gnn-min gnn-max",
+    0.001: "mlp deepsets gin gnn-sum transformer",
+    0.004: "gnn-min gnn-max nes",
     0.015: "bellman-ford sorted-mlp",
 }
+# A longer schedule stays longer near its peak, where nes at 0.004 can lose a solution it has found.
+FULL_RATES = {0.001: "nes"}
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,8 @@ class SubsetSum(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(RATES, {name: {"layers": 3} for name in (*GNNS, "gin")})
+        quick = suggest(RATES, {name: {"layers": 3} for name in (*GNNS, "gin")})
+        return suggest(FULL_RATES, quick) if preset == "full" else quick
 
 
 @rb.hookimpl
