@@ -12,13 +12,15 @@ def report(
         list[Path] | None, typer.Argument(metavar="[DIR]...", help="Default runs.")
     ] = None,
     to: Annotated[
-        Path | None, flag("--to", "FILE", "Write .html .md .csv .tex .svg .pdf or .png.")
+        list[Path] | None,
+        flag("--to", "FILE", "Write .html .md .csv .tex .svg .pdf or .png. Repeatable."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Show the cells stored in one or several folders, or write them to a file."""
+    """Show the cells stored in one or several folders, or write them to files."""
     results = rb.report(*folders or ())
-    for path in results.save(to) if to else ():
-        print(f"Wrote {path}.")
+    for target in to or ():
+        for path in results.save(target):
+            print(f"Wrote {path}.")
     if as_json or not to:
         show(results, as_json)

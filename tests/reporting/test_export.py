@@ -90,8 +90,9 @@ def test_one_cell_makes_every_kind_of_figure():
         alone.save("f.htm")
 
 
-def test_the_command_writes_the_file():
-    assert cli("report", ROOT / "tests/store/format-1", "--to", "out/r.md").stdout == ""
+def test_the_command_writes_every_file_named():
+    done = cli("report", ROOT / "tests/store/format-1", "--to", "out/r.md", "--to", "r.csv")
+    assert done.stdout == "" and "shortest-path" in Path("r.csv").read_text()
     assert "Alignment gap on shortest-path" in Path("out/r.md").read_text()
 
 
