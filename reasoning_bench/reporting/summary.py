@@ -144,7 +144,7 @@ class Comparison:
     def headline(self) -> Row | None:
         """The aligned architecture, or else the best on validation. Test data picks nothing."""
         aligned = [row for row in self.rows if row.first.is_aligned]
-        declared = [row for row in aligned if row.label == row.first.aligned]
+        declared = [x for x in aligned if x.label in (x.first.aligned, x.first.architecture_name)]
         rivals = [row for row in self.rows if row is not self.reference]
         return _best(declared or aligned or rivals)
 

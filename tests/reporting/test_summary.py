@@ -14,6 +14,12 @@ def test_the_headline_is_the_aligned_architecture_even_when_it_loses():
     )
 
 
+def test_the_headline_is_the_declared_network_and_not_its_best_variant():
+    same = {"aligned": "gnn:layers=1", "is_aligned": True, "architecture_name": "gnn"}
+    cells = cell("gnn", 0.6, **same), cell("gnn:width=64", 0.9, **same)
+    assert "gnn, the aligned architecture, scores 10.0" in str(results(cell("mlp", 0.5), *cells))
+
+
 def test_without_an_aligned_one_validation_picks_and_the_text_says_so():
     text = str(
         results(cell("mlp", 0.1), cell("a", 0.9, validation=0.5), cell("b", 0.6, validation=0.7))
