@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from reasoning_bench.reporting.curves import Curves
-from reasoning_bench.reporting.summary import Comparison, Row, titles
+from reasoning_bench.reporting.summary import Comparison, Row, row_labels, titles
 from reasoning_bench.reporting.text import percent, printable
 from reasoning_bench.reporting.wording import budget, detail, finding, gap_text, notes
 
@@ -66,7 +66,7 @@ def markdown_table(table: list[list[str]], text_columns: int = 1) -> str:
 def as_latex(comparisons: Sequence[Comparison]) -> str:
     """A `tabular` of test accuracies, to put inside a `table`."""
     columns = [{row.label: row for row in one.rows} for one in comparisons]
-    labels = dict.fromkeys(label for column in columns for label in column)
+    labels = row_labels(comparisons)
 
     def line(first: str, entries: Sequence[str]) -> str:
         return " & ".join([first, *entries]) + r" \\"

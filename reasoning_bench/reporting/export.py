@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from reasoning_bench.errors import unknown
 from reasoning_bench.reporting import documents, figures, wording
 from reasoning_bench.reporting.curves import Curves
-from reasoning_bench.reporting.summary import Comparison, titles
+from reasoning_bench.reporting.summary import Comparison, row_labels, titles
 from reasoning_bench.reporting.text import printable
 from reasoning_bench.store.files import write_atomically
 from reasoning_bench.version import VERSION
@@ -99,7 +99,7 @@ def _page(
         trim_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    labels = list(dict.fromkeys(row.label for one in comparisons for row in one.rows))
+    labels = row_labels(comparisons)
     columns = [{row.label: row for row in one.rows} for one in comparisons]
     return environment.get_template("page.html").render(
         sections=sections,

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from reasoning_bench.reporting.curves import Curves
-from reasoning_bench.reporting.summary import Comparison, Row, titles
+from reasoning_bench.reporting.summary import Comparison, Row, row_labels, titles
 from reasoning_bench.reporting.text import percent, printable
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. A family shares a colour.
@@ -52,7 +52,7 @@ def render(draw: Callable[[], Figure], kind: str) -> bytes:
 
 
 def heat_map(comparisons: Sequence[Comparison]) -> Figure:
-    labels = list(dict.fromkeys(row.label for one in comparisons for row in one.rows))
+    labels = row_labels(comparisons)
     figure = Figure((0.8 * len(comparisons) + 0.4, 0.34 * (len(labels) + 1) + 0.4))
     axes = figure.add_axes((0, 0, 1, 1))
     scores = np.full((len(labels) + 1, len(comparisons)), np.nan)

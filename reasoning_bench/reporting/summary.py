@@ -214,6 +214,15 @@ def summarise(cells: Iterable[Record]) -> list[Comparison]:
     ]
 
 
+def row_labels(comparisons: Sequence[Comparison]) -> list[str]:
+    """Every architecture's label, with the variants of one architecture together."""
+    variants: dict[str, set[str]] = {}
+    for row in (row for one in comparisons for row in one.rows):
+        variants.setdefault(row.first.architecture_name, set()).add(row.label)
+    # The shorter comes first, so that layers=2 is before layers=10.
+    return [label for own in variants.values() for label in sorted(sorted(own), key=len)]
+
+
 def titles(comparisons: Sequence[Comparison]) -> list[str]:
     """Each task's label, numbered where it comes at several budgets."""
     totals, seen = Counter(one.task for one in comparisons), Counter[str]()

@@ -8,7 +8,15 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from reasoning_bench.reporting.summary import ALIGNED, UNTUNED, Comparison, Row, gap_between, titles
+from reasoning_bench.reporting.summary import (
+    ALIGNED,
+    UNTUNED,
+    Comparison,
+    Row,
+    gap_between,
+    row_labels,
+    titles,
+)
 from reasoning_bench.reporting.text import counted, duration, percent, plain
 from reasoning_bench.reporting.wording import budget, detail, finding, gap_text, notes
 
@@ -51,7 +59,7 @@ def grid(comparisons: Sequence[Comparison], split: str = "test") -> Table:
         f"{split} (%)", *(title.replace("-", "-\n", 1) for title in titles(comparisons))
     )
     columns = [{row.label: row for row in comparison.rows} for comparison in comparisons]
-    for label in dict.fromkeys(label for column in columns for label in column):
+    for label in row_labels(comparisons):
         rows = [column.get(label) for column in columns]
         if split == "test" or any(row and row.accuracy(split) is not None for row in rows):
             table.add_row(plain(label), *(_entry(row, split) for row in rows))

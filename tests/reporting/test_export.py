@@ -122,3 +122,10 @@ def test_the_page_works_offline_on_a_desk_and_on_a_phone(study):
             page.locator("summary").first.click()
             assert "train_size=1000" in page.inner_text("details")
         browser.close()
+
+
+def test_the_variants_of_an_architecture_stand_together_in_order():
+    ten, two = (cell(f"gnn:layers={n}", 0.9, architecture_name="gnn") for n in (10, 2))
+    (path,) = results(cell("mlp", 0.1), ten, cell("other", 0.5), two).save("t.tex")
+    text = path.read_text()
+    assert text.index("mlp") < text.index("layers=2") < text.index("=10") < text.index("other")
