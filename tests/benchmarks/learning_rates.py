@@ -1,13 +1,12 @@
 """Choose each built-in architecture's learning rate on a task, with the same tries for all.
 
-    python tests/benchmarks/learning_rates.py [TASK]... [--arch SPEC]... [--full]
+    python tests/benchmarks/learning_rates.py [TASK]...
 
-Each gets three rates at a third of the quick preset's steps, or with `--full` at all of the full
-preset's. The best on validation data wins, and the lower validation loss breaks a tie. The output
-is the `RATES` of the task's file.
+Each gets three rates at a third of the quick preset's steps. The best on validation data wins, and
+the lower validation loss breaks a tie. The output is the `RATES` of the task's file.
 """
 
-import argparse
+import sys
 from dataclasses import replace
 
 from reasoning_bench.experiments.plan import Planner
@@ -21,12 +20,11 @@ def merit(result):
     return max((p.validation_accuracy, -p.validation_loss) for p in result.record.curve)
 
 
-def main(tasks, architectures, full):
-    options = {"preset": "full" if full else "quick", "seeds": 1, "out": "runs/rates"}
-    planner = Planner(make_request(tasks, architectures, options | {"quiet": True}))
+def main(tasks):
+    planner = Planner(make_request(tasks, None, {"out": "runs/rates", "quiet": True}))
     with Runner(planner) as runner:
         for subject in planner.subjects(harder=False):
-            budget = {} if full else {"steps": subject.recipe.steps // 3, "validations": 2}
+            budget = {"steps": subject.recipe.steps // 3, "validations": 2}
             tries = [
                 replace(pairing, recipe=replace(pairing.recipe, lr=rate, **budget))
                 for pairing in planner.pairings(subject, planner.every_architecture())
@@ -49,8 +47,4 @@ def main(tasks, architectures, full):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", metavar="TASK")
-    parser.add_argument("--arch", action="append", dest="architectures", metavar="SPEC")
-    parser.add_argument("--full", action="store_true")
-    main(**vars(parser.parse_args()))
+    main(sys.argv[1:])
