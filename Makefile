@@ -14,12 +14,13 @@ lint: .venv/.test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 benchmark: .venv/.run
 	$(BIN)/python tests/benchmarks/step.py $(ARGS)
 
 # Installs nothing, so it works without a network: it uses .venv if there is one, or else $(PYTHON).
-GPU_PYTHON = PYTHONPATH=$(CURDIR) $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+GPU_PYTHON = PYTHONPATH=$(CURDIR)$${PYTHONPATH:+:$$PYTHONPATH} $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
 gpu-check:
 	$(GPU_PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('gpu-check needs a CUDA device, and torch finds none')"
 	$(GPU_PYTHON) -m pytest -m cuda tests/training/test_cuda.py

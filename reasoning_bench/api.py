@@ -1,35 +1,39 @@
 """The commands as Python functions."""
 
 from collections.abc import Sequence
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
 from reasoning_bench.errors import InputError
-from reasoning_bench.experiments.curve import checked_target, curve_cells
-from reasoning_bench.experiments.dry_run import dry_run
-from reasoning_bench.experiments.export import exported
-from reasoning_bench.experiments.plan import RUN_DEFAULTS, Cell, Planner
-from reasoning_bench.experiments.request import Options, make_request
-from reasoning_bench.experiments.runner import Runner
+from reasoning_bench.execution.dry_run import dry_run
+from reasoning_bench.execution.runner import Runner
+from reasoning_bench.planning.cells import Cell
+from reasoning_bench.planning.curve import checked_target, curve_cells
+from reasoning_bench.planning.export import exported
+from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner
+from reasoning_bench.planning.request import make_request
+from reasoning_bench.progress import Progress
 from reasoning_bench.reporting.results import DEFAULT_TARGET, Results
 
 
-def run(task: Any = None, architectures: Any = None, **options: Unpack[Options]) -> Results:
+def run(task: Any = None, architectures: Any = None, **options: Any) -> Results:
     """Train architectures on a task: by default the MLP, the three GNNs and the aligned one.
 
     A task or an architecture is a spec, a mapping, a class or an instance.
     """
     planner = _planner_for(task, architectures, options)
-    pairings = [one for task in planner.subjects() for one in planner.pairings(task, RUN_DEFAULTS)]
+    pairings = [
+        one for task in planner.prepared_tasks() for one in planner.pairings(task, RUN_DEFAULTS)
+    ]
     return _carry_out(planner, planner.cells(pairings))
 
 
-def matrix(tasks: Any = None, architectures: Any = None, **options: Unpack[Options]) -> Results:
+def matrix(tasks: Any = None, architectures: Any = None, **options: Any) -> Results:
     """Train every architecture on every task, or those that are named."""
     planner = Planner(make_request(tasks, architectures, options))
-    subjects, every = planner.subjects(), planner.every_architecture()
-    pairings = [one for task in subjects for one in planner.pairings(task, every)]
+    prepared_tasks, every = planner.prepared_tasks(), planner.every_architecture()
+    pairings = [one for task in prepared_tasks for one in planner.pairings(task, every)]
     return _carry_out(planner, planner.cells(pairings))
 
 
@@ -39,7 +43,7 @@ def curve(
     *,
     sizes: str | Sequence[int] | None = None,
     target: float | str = DEFAULT_TARGET,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Results:
     """Train on nested training sets, and find how many samples reach the target accuracy."""
     goal = checked_target(target)
@@ -52,16 +56,17 @@ def search(
     architectures: Any = None,
     *,
     trials: int | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Results:
     """Find the structure that fits a task, or tune the named architectures with equal trials."""
-    from reasoning_bench.experiments.search import search_structures
+    from reasoning_bench.searching.search import search_structures
 
-    return search_structures(_planner_for(task, architectures, options), trials)
+    planner = _planner_for(task, architectures, options)
+    return search_structures(planner, trials, Progress(planner.request.quiet))
 
 
 def pyg_data(
-    task: Any, count: int, *, seed: int = 0, split: str = "train", **options: Unpack[Options]
+    task: Any, count: int, *, seed: int = 0, split: str = "train", **options: Any
 ) -> list[Any]:
     """Raw problems as PyG `Data`, with the answer as `y`. A set becomes a complete graph."""
     import torch
@@ -84,7 +89,7 @@ def pyg_data(
     return graphs
 
 
-def _planner_for(task: Any, architectures: Any, options: Options) -> Planner:
+def _planner_for(task: Any, architectures: Any, options: dict[str, Any]) -> Planner:
     request = make_request(task, architectures, options)
     if not request.tasks:
         raise InputError("name a task, as in --task maxdiff. See `reasoning-bench list`.")
@@ -92,7 +97,7 @@ def _planner_for(task: Any, architectures: Any, options: Options) -> Planner:
 
 
 def _carry_out(planner: Planner, cells: list[Cell], target: float | None = None) -> Results:
-    with Runner(planner) as runner:
+    with Runner(planner, Progress(planner.request.quiet)) as runner:
         if planner.request.dry_run:
             return dry_run(runner, cells)
         return Results(runner.run(cells), target=target)

@@ -36,7 +36,7 @@ def is_plugin_code(filename: str) -> bool:
         return False
     path = Path(filename).resolve()
     if path.is_relative_to(_CORE):
-        return path.parent in _BUILT_IN
+        return any(map(path.is_relative_to, _BUILT_IN))
     for folder in ("site-packages", "dist-packages"):
         if folder in path.parts:
             return path.parts[path.parts.index(folder) + 1] not in _LIBRARIES

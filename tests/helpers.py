@@ -2,11 +2,16 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
 import time
 from pathlib import Path
+
+import pytest
+
+from reasoning_bench.plugins.registry import Registry, needs_parameters
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "reasoning_bench"]
@@ -87,6 +92,26 @@ TINY_RUN = [
     "tiny",
     *SMOKE,
 ]
+
+
+def needs(program):
+    """Skips a test where a program is missing, except in CI."""
+    missing = not shutil.which(program) and not os.environ.get("CI")
+    return pytest.mark.skipif(missing, reason=f"needs {program} on the PATH")
+
+
+def built_in(kind):
+    """The names of the built-in "tasks" or "architectures" that need no parameters."""
+    entries = getattr(Registry(), kind).entries
+    return [name for name, entry in entries.items() if not needs_parameters(entry.cls)]
+
+
+def ran_fused(out):
+    """Whether a kernel took part in computing this tensor."""
+    nodes = [out.grad_fn]
+    for node in nodes:
+        nodes += [other for other, _ in node.next_functions if other and other not in nodes]
+    return any(getattr(x, "_forward_cls", type).__module__.endswith(".fused") for x in nodes)
 
 
 def environment(**more):

@@ -15,6 +15,7 @@ import reasoning_bench as rb
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs/examples"
+SETTING_UP = ([], ["make", "run"], ["make", "test"], ["pip", "install", "."])
 TRAINS = ("run", "matrix", "curve", "search")
 
 
@@ -38,8 +39,14 @@ def test_the_commands_and_snippets_run(page):
             cli("matrix", "--config", write("config.yaml", text))
         else:
             for words in (shlex.split(line, comments=True) for line in text.splitlines()):
-                if words[:1] == ["reasoning-bench"]:
+                if words not in SETTING_UP:
+                    assert words[0] == "reasoning-bench", f"no test runs {words}"
                     cli(*words[1:], *["--preset", "smoke"] * (words[1] in TRAINS))
+
+
+def test_the_pages_that_teach_have_blocks_to_run():
+    taught = {page.name for page in PAGES if blocks(page, "sh|python|yaml")}
+    assert {"README.md", "plugins.md", "reference.md", "alignment.md"} <= taught
 
 
 def test_the_tutorial_opens_with_the_example():

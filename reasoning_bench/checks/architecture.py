@@ -13,9 +13,9 @@ from reasoning_bench.contracts.answers import Answer, Array, Classes, Number
 from reasoning_bench.contracts.architecture import Architecture, Shape
 from reasoning_bench.contracts.batch import Batch
 from reasoning_bench.errors import Unsupported, describe
-from reasoning_bench.training.cell import build
-from reasoning_bench.training.rehearsal import MixedDevices, OneDevice, rehearse
-from reasoning_bench.training.tensors import Resident, losses, outputs_of
+from reasoning_bench.training.device_split import DeviceSplit, losses, outputs_of
+from reasoning_bench.training.meta_device_check import MixedDevices, OneDevice, step_on_meta_device
+from reasoning_bench.training.perform import build
 
 FEATURES, EDGE_FEATURES = 3, 2
 SIZES = (1, 2, 3, 4, 6)  # objects in the problems of a ragged batch
@@ -66,12 +66,12 @@ class Case:
         return inputs, answers if isinstance(self.kind, Classes) else answers.astype(np.float32)
 
 
-class Trial:
+class CaseCheck:
     """One architecture on one case. Each `fault_*` method returns a finding or None."""
 
     def __init__(self, architecture: Architecture, case: Case) -> None:
         self.architecture, self.case = architecture, case
-        self.data = Resident(*case.arrays(), torch.device("cpu"))
+        self.data = DeviceSplit(*case.arrays(), torch.device("cpu"))
         self.model = build(architecture, case.shape)
         self.outputs(self.batch())  # gives lazy layers their sizes
         with torch.no_grad():  # a layer that starts at zero would hide what lies before it
@@ -157,7 +157,7 @@ class Trial:
             "or layers in a plain list instead of nn.ModuleList"
         )
         try:
-            rehearse(self.model, *self.case.arrays(), self.case.kind)
+            step_on_meta_device(self.model, *self.case.arrays(), self.case.kind)
         except MixedDevices as error:
             return self._fault("devices", f"on a GPU this would fail: {describe(error)}", cause)
         except Exception as error:
@@ -243,18 +243,18 @@ def _one_thread() -> Iterator[None]:
 
 def _try(architecture: Architecture, case: Case, reached: dict[str, bool]) -> Iterator[Finding]:
     try:
-        trial = Trial(architecture, case)
-        broken = trial.fault_gradients()
-        for name, now in trial.reached.items():
+        checker = CaseCheck(architecture, case)
+        broken = checker.fault_gradients()
+        for name, now in checker.reached.items():
             reached[name] = reached.get(name, False) or now
         # With noise or NaN in the outputs, the comparisons after it would only repeat that fault.
-        if first := broken or trial.fault_randomness():
+        if first := broken or checker.fault_randomness():
             yield first
         else:
             yield from filter(
-                None, (trial.fault_neighbours(), trial.fault_padding(), trial.fault_order())
+                None, (checker.fault_neighbours(), checker.fault_padding(), checker.fault_order())
             )
-        if not broken and (device := trial.fault_devices()):
+        if not broken and (device := checker.fault_devices()):
             yield device
     except Unsupported:
         raise

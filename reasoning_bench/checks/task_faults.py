@@ -15,7 +15,7 @@ from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import CHUNK, fixed_data, hints_of, kind_of, sample, stream
 from reasoning_bench.data.labelled import Labelled, checked, fingerprints, join
 from reasoning_bench.errors import InputError, describe
-from reasoning_bench.plugins.parameters import typed_values, values_of
+from reasoning_bench.specs.parameters import typed_values, values_of
 
 SOLVING_SECONDS = 1.5  # for each check that calls the slow solver
 Fault = Callable[[Task], Finding | None]

@@ -9,53 +9,53 @@ from reasoning_bench.checks.task_faults import draw_some
 from reasoning_bench.contracts.answers import Answer, Array, baseline, is_correct
 from reasoning_bench.data.draw import fixed_data
 from reasoning_bench.data.labelled import Labelled, fingerprints
-from reasoning_bench.experiments.subject import Subject
+from reasoning_bench.planning.prepared_task import PreparedTask
 
 TOO_CONSTANT = 0.9
 GIVEN_AWAY = 0.98
 ROWS_TRIED = 32
 
 
-def warnings(subject: Subject) -> Iterator[Finding]:
-    data = draw_some(subject.task, 4)
-    constant = baseline(subject.kind, data.answers, data.problems.mask)
+def warnings(prepared: PreparedTask) -> Iterator[Finding]:
+    data = draw_some(prepared.task, 4)
+    constant = baseline(prepared.kind, data.answers, data.problems.mask)
     if constant > TOO_CONSTANT:
         cause = "the answers are unbalanced, which leaves little room for a gap; draw them evenly"
         yield Finding("warning", "constant", f"a constant answer scores {constant:.1%}", cause)
-    elif leak := _leak(subject, data):
+    elif leak := _leak(prepared, data):
         yield leak
     if (
-        fixed_data(subject.task) is None
-        and (distinct := _distinct(subject, data)) < subject.problems
+        fixed_data(prepared.task) is None
+        and (distinct := _distinct(prepared, data)) < prepared.problems
     ):
         yield Finding(
             "warning",
             "few",
             f"there are only about {distinct:,.0f} distinct problems, and the default recipe "
-            f"draws {subject.problems:,}",
+            f"draws {prepared.problems:,}",
             "the splits would overlap; widen the task, or give it a recipe with smaller splits",
         )
 
 
-def _distinct(subject: Subject, data: Labelled) -> float:
+def _distinct(prepared: PreparedTask, data: Labelled) -> float:
     """How many equally likely problems would repeat as often as these do."""
-    counts = np.unique(fingerprints(data.problems, subject.hints.ordered), return_counts=True)[1]
+    counts = np.unique(fingerprints(data.problems, prepared.hints.ordered), return_counts=True)[1]
     repeats = int((counts * (counts - 1)).sum())
     return len(data) * (len(data) - 1) / repeats if repeats else np.inf
 
 
-def _leak(subject: Subject, data: Labelled) -> Finding | None:
+def _leak(prepared: PreparedTask, data: Labelled) -> Finding | None:
     nodes, mask = data.problems.nodes, data.problems.mask
-    given = [one for one in subject.hints.columns if isinstance(one, str) or one.derive is None]
+    given = [one for one in prepared.hints.columns if isinstance(one, str) or one.derive is None]
     names = [repr(one if isinstance(one, str) else one.name) for one in given]
     for column in range(nodes.shape[2]):
-        if subject.kind.per_node:
+        if prepared.kind.per_node:
             views = {"": (nodes[..., column][mask], data.answers[mask])}
         else:
             rows = range(min(int(data.problems.sizes.min()), ROWS_TRIED))
             views = {f" of object {row}": (nodes[:, row, column], data.answers) for row in rows}
         for where, (values, answers) in views.items():
-            if len(values) >= 100 and _predictable(subject.kind, values, answers) > GIVEN_AWAY:
+            if len(values) >= 100 and _predictable(prepared.kind, values, answers) > GIVEN_AWAY:
                 return Finding(
                     "warning",
                     "leak",

@@ -11,11 +11,11 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Look for mistakes in plugins: those named, else those from --plugin, else all."""
-    from reasoning_bench.checks.examine import examine
-    from reasoning_bench.experiments.plan import Planner
-    from reasoning_bench.experiments.request import make_request
+    from reasoning_bench.checks.run_checks import run_checks
+    from reasoning_bench.planning.planner import Planner
+    from reasoning_bench.planning.request import make_request
 
     request = make_request(tasks, architectures, {"plugins": plugins, "config": config})
-    findings = examine(Planner(request), request.tasks, request.architectures)
+    findings = run_checks(Planner(request), request.tasks, request.architectures)
     show(findings, as_json)
     raise typer.Exit(0 if findings.ok else 1)

@@ -20,9 +20,9 @@ def export(
 ) -> None:
     """Write a task's raw problems and answers to an .npz file."""
     from reasoning_bench.data.npz import write_npz
-    from reasoning_bench.experiments.export import exported
-    from reasoning_bench.experiments.plan import Planner
-    from reasoning_bench.experiments.request import make_request
+    from reasoning_bench.planning.export import exported
+    from reasoning_bench.planning.planner import Planner
+    from reasoning_bench.planning.request import make_request
     from reasoning_bench.reporting.text import counted, printable
 
     if to.suffix.lower() != ".npz":

@@ -16,8 +16,8 @@ def list_plugins(
     as_json: AsJson = False,
 ) -> None:
     """List the tasks and architectures, or describe those that are named."""
-    from reasoning_bench.experiments.request import make_request
-    from reasoning_bench.plugins.catalogue import Catalogue
+    from reasoning_bench.cli.catalogue import Catalogue
+    from reasoning_bench.planning.request import make_request
     from reasoning_bench.plugins.registry import Registry
 
     registry = Registry(make_request(None, None, {"plugins": plugins, "config": config}).plugins)

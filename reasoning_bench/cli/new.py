@@ -12,7 +12,7 @@ def new(
     package: Annotated[bool, flag("--package", None, "Write an installable package.")] = False,
 ) -> None:
     """Write a plugin that works as it stands, to start from."""
-    from reasoning_bench.plugins.scaffold import scaffold
+    from reasoning_bench.cli.scaffold import scaffold
     from reasoning_bench.reporting.text import plain
 
     show(plain(scaffold(kind, name, package, Path())), as_json=False)

@@ -5,13 +5,15 @@ import inspect
 import json
 import sys
 from collections.abc import Callable
+from dataclasses import MISSING, fields
 from os.path import expanduser
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
-from reasoning_bench.plugins.specs import assignment, normal_keys
+from reasoning_bench.planning.options import Options
+from reasoning_bench.specs.syntax import assignment, normal_keys
 
 if TYPE_CHECKING:
     from reasoning_bench.reporting.results import Results
@@ -21,75 +23,36 @@ def flag(name: str, metavar: str | None, text: str, panel: str | None = None) ->
     return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
 
 
-Many = list[str] | None
-WHERE = "Where and how to run"
+def _flag_for(name: str) -> Any:
+    """The annotation that makes a flag of one of `Options`. Values stay text until the request."""
+    field = next(one for one in fields(Options) if one.name == name)
+    word, _, metavar = field.metadata["flag"].partition(" ")
+    kind = bool if not metavar else str | None if field.default_factory is MISSING else Many
+    return Annotated[kind, flag(word, metavar, field.metadata["help"], field.metadata["panel"])]
 
+
+Many = list[str] | None
+if TYPE_CHECKING:
+    Plugins: TypeAlias = Many
+    Settings: TypeAlias = Many
+    Preset: TypeAlias = str | None
+    Config: TypeAlias = str | None
+else:
+    Plugins, Settings, Preset, Config = map(_flag_for, ("plugins", "recipe", "preset", "config"))
 Tasks = Annotated[Many, flag("--task", "SPEC", "A task, as in maxdiff:objects=50.")]
 Architectures = Annotated[
     Many, flag("--arch", "SPEC", "An architecture, as in gnn-sum:layers=2. Repeatable.")
 ]
-Plugins = Annotated[Many, flag("--plugin", "FILE.py", "Load a plugin file. Repeatable.")]
-Preset = Annotated[str | None, flag("--preset", "NAME", "smoke, quick (the default) or full.")]
-Settings = Annotated[
-    Many, flag("--set", "KEY=VALUE", "Change the recipe, as in steps=2000. Repeatable.")
-]
-Config = Annotated[
-    Path | None, flag("--config", "FILE.yaml", "Read settings from a file. Flags win.")
-]
 AsJson = Annotated[bool, flag("--json", None, "Print one JSON object.")]
-
-
-def _shared(
-    task: Tasks = None,
-    architectures: Architectures = None,
-    seeds: Annotated[
-        str | None, flag("--seeds", "N", "Run seeds 0 to N-1. Default 1, or 3 with full.")
-    ] = None,
-    preset: Preset = None,
-    settings: Settings = None,
-    config: Config = None,
-    plugins: Plugins = None,
-    reference: Annotated[
-        str | None, flag("--reference", "SPEC", "Measure gaps from this architecture.")
-    ] = None,
-    tests: Annotated[
-        Many, flag("--test", "SPEC", "Also test on this task, without training again.")
-    ] = None,
-    as_json: AsJson = False,
-    out: Annotated[
-        Path | None, flag("--out", "DIR", "Store cells here. Default runs.", WHERE)
-    ] = None,
-    device: Annotated[
-        str | None, flag("--device", "NAME", "auto, cpu, cuda, cuda:N or mps.", WHERE)
-    ] = None,
-    workers: Annotated[
-        str | None, flag("--workers", "N", "Cells at a time. Default: what fits.", WHERE)
-    ] = None,
-    fresh: Annotated[bool, flag("--fresh", None, "Train stored cells again.", WHERE)] = False,
-    timeout: Annotated[
-        str | None, flag("--timeout", "SECONDS", "Fail a cell that takes longer.", WHERE)
-    ] = None,
-    ray: Annotated[
-        str | None, flag("--ray", "ADDRESS", "Run on Ray: HOST:PORT, auto or local.", WHERE)
-    ] = None,
-    shard: Annotated[
-        str | None, flag("--shard", "I/N", "Run the Ith of N shares of the cells.", WHERE)
-    ] = None,
-    dry_run: Annotated[
-        bool, flag("--dry-run", None, "List the cells and their cost, and stop.", WHERE)
-    ] = False,
-    quiet: Annotated[bool, flag("--quiet", None, "Show no progress.", WHERE)] = False,
-) -> None:
-    """Only the signature is used."""
 
 
 def experiment(command: Callable[..., "Results"]) -> Callable[..., None]:
     """Give a command the shared flags in place of its `**options`, and print what it returns."""
 
     @functools.wraps(command)
-    def with_flags(as_json: bool, settings: Many, **options: Any) -> None:
+    def with_flags(as_json: bool, recipe: Many, **options: Any) -> None:
         try:
-            results = command(recipe=recipe_of(settings), **options)
+            results = command(recipe=recipe_of(recipe), **options)
         except KeyboardInterrupt as interrupt:
             if partial := getattr(interrupt, "results", None):
                 show(partial, as_json)
@@ -101,9 +64,17 @@ def experiment(command: Callable[..., "Results"]) -> Callable[..., None]:
                 print(f"The report is in {page}.")
         raise typer.Exit(0 if results.ok else 1)
 
-    shared = list(inspect.signature(_shared).parameters.values())
-    own = list(inspect.signature(command).parameters.values())[:-1]
-    parameters = [*shared[:2], *own, *shared[2:]]
+    def parameter(name: str, annotation: Any, default: Any = None) -> inspect.Parameter:
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        return inspect.Parameter(name, kind, default=default, annotation=annotation)
+
+    parameters = [
+        parameter("task", Tasks),
+        parameter("architectures", Architectures),
+        *list(inspect.signature(command).parameters.values())[:-1],
+        *(parameter(one.name, _flag_for(one.name)) for one in fields(Options)),
+        parameter("as_json", AsJson, False),
+    ]
     vars(with_flags)["__signature__"] = inspect.Signature(parameters)
     with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return with_flags

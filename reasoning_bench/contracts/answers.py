@@ -8,13 +8,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from reasoning_bench.contracts.recipe import departures
 from reasoning_bench.errors import InputError
 
 Array = NDArray[Any]
 
 
-@dataclass(frozen=True)
-class Classes:
+class _Kind:
+    def __repr__(self) -> str:
+        """Data is hashed with this text, so a later field shows only if it is not its default."""
+        first = {
+            key: x for key, x in vars(self).items() if key in ("count", "tolerance", "per_node")
+        }
+        shown = first | departures(type(self), vars(self))
+        return f"{type(self).__name__}({', '.join(f'{key}={x!r}' for key, x in shown.items())})"
+
+
+@dataclass(frozen=True, repr=False)
+class Classes(_Kind):
     """An integer from 0 to `count - 1`, learnt by cross-entropy."""
 
     count: int
@@ -27,8 +38,8 @@ class Classes:
         object.__setattr__(self, "count", int(self.count))
 
 
-@dataclass(frozen=True)
-class Number:
+@dataclass(frozen=True, repr=False)
+class Number(_Kind):
     """A real number, learnt by absolute error. A prediction is right if nearer than `tolerance`."""
 
     tolerance: float = 0.5

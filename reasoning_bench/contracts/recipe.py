@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass
 from typing import Annotated, Any, Literal
 
 from reasoning_bench.contracts.parameters import Range
@@ -45,6 +45,11 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "quick": {},
     "full": {"steps": 20_000, "validations": 20},
 }
+
+
+def departures(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a dataclass's values that differ from its defaults."""
+    return {key: value for key, value in values.items() if value != getattr(cls, key, MISSING)}
 
 
 def steps_for(epochs: float, recipe: Recipe) -> int:

@@ -35,10 +35,6 @@ class Dataset:
     splits: dict[str, Labelled]
     seen: Array  # fingerprints of the training and validation problems
 
-    def digest(self) -> str:
-        parts = [repr(self.kind), *(self.splits[name].digest() for name in SPLITS)]
-        return hashlib.sha256(" ".join(parts).encode()).hexdigest()
-
 
 def stream(seed: int, *keys: str | int) -> np.random.Generator:
     """A random stream that is independent of every other seed's and key's."""

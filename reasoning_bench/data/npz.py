@@ -14,7 +14,7 @@ from reasoning_bench.contracts.answers import Array
 from reasoning_bench.contracts.problems import Problems, widen
 from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.errors import InputError, unknown
-from reasoning_bench.store.files import write_atomically
+from reasoning_bench.files import write_atomically
 
 ARRAYS = ("nodes", "answers", "sizes", "edges", "edge_features", "edge_counts")
 

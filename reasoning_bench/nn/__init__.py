@@ -1,8 +1,16 @@
 """Blocks that architectures share. Public as `reasoning_bench.nn`."""
 
 from reasoning_bench.contracts.batch import edge_list
-from reasoning_bench.nn.blocks import MLP, Aggregation, Pooling, gather, pool, relax, sort_objects
-from reasoning_bench.nn.message_passing import MessageLayer
+from reasoning_bench.nn.blocks import (
+    MLP,
+    Aggregation,
+    MessageLayer,
+    Pooling,
+    gather,
+    pool,
+    relax,
+    sort_objects,
+)
 
 __all__ = [
     "MLP",

@@ -1,4 +1,4 @@
-"""Small operations on padded batches. None of them reads a value back from the device."""
+"""Layers and functions for padded batches. None of them reads a value back from the device."""
 
 import math
 from itertools import pairwise
@@ -7,19 +7,15 @@ from typing import Literal, get_args
 import torch
 from torch import Tensor, nn
 
-from reasoning_bench.errors import unknown
-from reasoning_bench.nn.backend import fused_for
+from reasoning_bench.contracts.batch import Batch
+from reasoning_bench.errors import InputError, unknown
+from reasoning_bench.nn.ops.linear.plain import linear
+from reasoning_bench.nn.ops.messages.plain import messages_in_set
+from reasoning_bench.nn.ops.pool.plain import reduce_objects
+from reasoning_bench.nn.ops.relax.plain import relax_edges
 
 Aggregation = Literal["min", "max", "sum"]
 Pooling = Literal["min", "max", "sum", "mean"]
-
-
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None = None, rectify: bool = False) -> Tensor:
-    """`x @ weight.T + bias`, through a ReLU if `rectify`."""
-    if (fused := fused_for(x)) and fused.fits_linear(x, weight):
-        return torch.as_tensor(fused.linear(x, weight, bias, rectify))
-    out = nn.functional.linear(x, weight, bias)
-    return out.relu() if rectify else out
 
 
 class MLP(nn.Module):
@@ -40,18 +36,46 @@ class MLP(nn.Module):
         return x
 
 
+class MessageLayer(nn.Module):
+    """`h[u] = AGG over neighbours v of MLP(h[u], h[v], features of the edge from v to u)`.
+
+    In a set, every other object is a neighbour. A node without neighbours gets zeros, and so does
+    padding. The MLP has `depth` linear layers of size `width`.
+    """
+
+    def __init__(
+        self,
+        features: int,
+        width: int,
+        aggregation: Aggregation,
+        depth: int = 2,
+        edge_features: int = 0,
+    ) -> None:
+        super().__init__()
+        if aggregation not in get_args(Aggregation):
+            raise unknown("aggregation", aggregation, get_args(Aggregation))
+        if depth < 1:
+            raise InputError(f"a message needs at least one layer, not {depth}")
+        self.aggregation = aggregation
+        self.message = MLP(2 * features + edge_features, *[width] * depth)
+
+    def forward(self, h: Tensor, batch: Batch) -> Tensor:
+        """[batch, objects, features] -> [batch, objects, width]"""
+        if batch.mask.shape != h.shape[:2]:
+            raise ValueError(f"states {tuple(h.shape)} do not fit a mask {tuple(batch.mask.shape)}")
+        if batch.edges is not None:
+            from reasoning_bench.nn.ops.messages.pyg import pass_messages
+
+            return pass_messages(self.message, self.aggregation, h, batch)
+        weights = [x for layer in self.message.linears for x in (layer.weight, layer.bias)]
+        return messages_in_set(h, batch.mask, self.aggregation, weights)
+
+
 def pool(x: Tensor, mask: Tensor, how: Pooling) -> Tensor:
     """Reduce [batch, objects, width] to [batch, width] over the objects where `mask` is true."""
     if how not in get_args(Pooling):
         raise unknown("pooling", how, get_args(Pooling))
-    if (fused := fused_for(x)) and x.dim() == 3 and mask.shape == x.shape[:2]:
-        total = torch.as_tensor(fused.pool(x, mask, {"min": -1.0, "max": 1.0}.get(how, 0.0)))
-    elif how == "min":
-        total = x.masked_fill(~mask[..., None], math.inf).amin(-2)
-    elif how == "max":
-        total = x.masked_fill(~mask[..., None], -math.inf).amax(-2)
-    else:
-        total = x.masked_fill(~mask[..., None], 0).sum(-2)
+    total = reduce_objects(x, mask, "sum" if how == "mean" else how)
     return total / mask.sum(-1, keepdim=True).clamp(min=1) if how == "mean" else total
 
 
@@ -86,25 +110,4 @@ def relax(
     """
     if how not in get_args(Aggregation):
         raise unknown("aggregation", how, get_args(Aggregation))
-    if how != "sum" and kept.dtype == sent.dtype == cost.dtype and (fused := fused_for(kept)):
-        _check_bounds(kept, sent, cost, edges, edge_mask)
-        sign = 1.0 if how == "max" else -1.0
-        return torch.as_tensor(fused.relax(kept, sent, cost, edges, edge_mask, sign))
-    neutral = {"min": math.inf, "max": -math.inf, "sum": 0.0}[how]
-    offers = (gather(sent, edges[..., 0]) + cost).masked_fill(~edge_mask[..., None], neutral)
-    offers, targets = offers.to(kept.dtype), edges[..., 1, None].expand_as(offers)
-    if how == "sum":
-        return kept.scatter_add(1, targets, offers)
-    return kept.scatter_reduce(1, targets, offers, f"a{how}")
-
-
-def _check_bounds(kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, mask: Tensor) -> None:
-    """The kernel trusts its indices, so a mistake has to be caught before it."""
-    batch, objects, width = kept.shape
-    slots = mask.shape[1]
-    shapes = (sent.shape, cost.shape, edges.shape, mask.shape)
-    if shapes != (kept.shape, (batch, slots, width), (batch, slots, 2), (batch, slots)):
-        raise ValueError(f"relax got shapes that do not fit {tuple(kept.shape)}: {shapes}")
-    ends = edges.numpy()
-    if slots and not 0 <= ends.min() <= ends.max() < objects:
-        raise IndexError(f"relax got an edge to a node outside 0 to {objects - 1}")
+    return relax_edges(kept, sent, cost, edges, edge_mask, how)

@@ -1,1 +1,1 @@
-"""Finding, loading, describing and scaffolding plugins."""
+"""Finding, loading, configuring and fingerprinting plugins."""

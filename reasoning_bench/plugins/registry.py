@@ -3,7 +3,6 @@
 import dataclasses
 import importlib
 import logging
-import pkgutil
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -18,9 +17,9 @@ from reasoning_bench.contracts.architecture import Architecture
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.errors import InputError, blamed_on, describe, unknown
 from reasoning_bench.plugins import hooks
-from reasoning_bench.plugins.parameters import fields_of
-from reasoning_bench.plugins.sources import load_file
-from reasoning_bench.plugins.specs import normal_name
+from reasoning_bench.plugins.loading import load_file
+from reasoning_bench.specs.parameters import fields_of
+from reasoning_bench.specs.syntax import normal_name
 
 logger = logging.getLogger(__name__)
 
@@ -37,7 +36,7 @@ class Entry(Generic[P]):
     origin: str
 
 
-class Shelf(Generic[P]):
+class PluginTable(Generic[P]):
     """The plugins of one kind, by name."""
 
     def __init__(self, base: type[P], noun: str) -> None:
@@ -79,22 +78,23 @@ class Registry:
     """Built-ins, installed entry points, then `plugins`: file paths, classes or hook holders."""
 
     def __init__(self, plugins: Iterable[object] | Path | type = ()) -> None:
-        self.tasks = Shelf(Task, "task")
-        self.architectures = Shelf(Architecture, "architecture")
+        self.tasks = PluginTable(Task, "task")
+        self.architectures = PluginTable(Architecture, "architecture")
         self.broken: dict[str, str] = {}  # installed plugins that did not load, with the errors
         self._manager = _manager()
         for package in ("reasoning_bench.tasks", "reasoning_bench.architectures"):
-            for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-                if not module.name.startswith("_"):
-                    self._register(importlib.import_module(f"{package}.{module.name}"), BUILT_IN)
+            folder = Path(importlib.import_module(package).__path__[0])
+            for path in sorted(folder.rglob("[!_]*.py")):
+                module = ".".join([package, *path.relative_to(folder).with_suffix("").parts])
+                self._register(importlib.import_module(module), BUILT_IN)
         self._load_installed()
         for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
             self.load(plugin)
 
     def load(self, plugin: object) -> None:
-        for shelf in (self.tasks, self.architectures):
-            if isinstance(plugin, type) and issubclass(plugin, shelf.base):
-                shelf.add(plugin, "Python")
+        for table in (self.tasks, self.architectures):
+            if isinstance(plugin, type) and issubclass(plugin, table.base):
+                table.add(plugin, "Python")
                 return
         if isinstance(plugin, str | Path):
             origin, plugin = str(plugin), load_file(Path(expanduser(plugin)))
@@ -105,12 +105,29 @@ class Registry:
 
     def notify(self, hook: str, **arguments: Any) -> None:
         """Call the trackers. One that fails is dropped, as it must not cost a result."""
-        for tracker in getattr(self._manager.hook, hook).get_hookimpls():
+        caller = getattr(self._manager.hook, hook)
+        try:
+            caller(**arguments)
+        except Exception as error:  # from a wrapper, since the others are guarded
+            for tracker in caller.get_hookimpls():
+                if tracker.wrapper or tracker.hookwrapper:
+                    self._turn_off(tracker, error)
+
+    def _guard(self, tracker: pluggy.HookImpl) -> None:
+        """Pluggy stops at the first error, and the trackers after it would miss the call."""
+        function = tracker.function
+
+        def guarded(*arguments: Any) -> Any:
             try:
-                tracker.function(*(arguments[name] for name in tracker.argnames))
+                return function(*arguments)
             except Exception as error:
-                logger.warning("A tracker failed in %s and is now off: %s", hook, describe(error))
-                self._manager.unregister(tracker.plugin)
+                self._turn_off(tracker, error)
+
+        tracker.function = guarded  # type: ignore[misc]
+
+    def _turn_off(self, tracker: pluggy.HookImpl, error: Exception) -> None:
+        logger.warning("A tracker failed and is now off: %s", describe(error))
+        self._manager.unregister(name=tracker.plugin_name)
 
     def _load_installed(self) -> None:
         for point in entry_points(group=hooks.PROJECT):
@@ -138,10 +155,10 @@ class Registry:
             if hasattr(plugin, name) and name not in marked:
                 raise InputError(f"{name} needs the decorator @rb.hookimpl")
         found = 0
-        for shelf, hook in ((self.tasks, _HOOKS[0]), (self.architectures, _HOOKS[1])):
+        for table, hook in ((self.tasks, _HOOKS[0]), (self.architectures, _HOOKS[1])):
             for result in getattr(alone.hook, hook)():
                 for cls in [result] if isinstance(result, type) else result:
-                    shelf.add(cls, origin)
+                    table.add(cls, origin)
                     found += 1
         if not found and not any(getattr(alone.hook, name).get_hookimpls() for name in _HOOKS[2:]):
             raise InputError(
@@ -149,6 +166,10 @@ class Registry:
                 "decorated with @rb.hookimpl, that returns a list of classes."
             )
         self._manager.register(plugin, name=str(id(plugin)))
+        for name in _HOOKS[2:]:
+            for tracker in getattr(self._manager.hook, name).get_hookimpls():
+                if tracker.plugin is plugin and not (tracker.wrapper or tracker.hookwrapper):
+                    self._guard(tracker)
 
 
 def needs_parameters(cls: type) -> bool:

@@ -10,11 +10,11 @@ import jinja2
 from matplotlib.figure import Figure
 
 from reasoning_bench.errors import unknown
+from reasoning_bench.files import write_atomically
 from reasoning_bench.reporting import documents, figures, wording
 from reasoning_bench.reporting.curves import Curves
 from reasoning_bench.reporting.summary import Comparison, row_labels, titles
 from reasoning_bench.reporting.text import printable
-from reasoning_bench.store.files import write_atomically
 from reasoning_bench.version import VERSION
 
 ENDINGS = (".html", ".md", ".csv", ".tex", ".svg", ".pdf", ".png")

@@ -12,13 +12,14 @@ from reasoning_bench.reporting import tables
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.summary import still_improving, summarise
 from reasoning_bench.reporting.text import counted, plain, rendered
-from reasoning_bench.store.record import FORMAT, ORDINARY, Record
+from reasoning_bench.store.record import ORDINARY, Record
 
 _AS_STORED = (
     *("task", "architecture", "seed", "status", "reason", "device", "parameters", "seconds"),
     *("task_parameters", "architecture_parameters", "recipe", "tuned", "identity"),
 )
 DEFAULT_TARGET = 0.9
+JSON_FORMAT = 1  # keys are only ever added, whatever becomes of the stored format
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ class Results:
             "plan": self._plan,
             "unfinished": self._unfinished,
         }
-        always = {"format": FORMAT, "cells": self.cells, "gaps": self.gaps}
+        always = {"format": JSON_FORMAT, "cells": self.cells, "gaps": self.gaps}
         return always | {key: value for key, value in extras.items() if value}
 
     def save(self, path: str | Path) -> list[Path]:

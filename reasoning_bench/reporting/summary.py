@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Any, Literal
 
-from reasoning_bench.plugins import specs
+from reasoning_bench.contracts.recipe import Recipe, departures
 from reasoning_bench.reporting.statistics import (
     Interval,
     paired_interval,
@@ -17,7 +17,8 @@ from reasoning_bench.reporting.statistics import (
     t_interval,
 )
 from reasoning_bench.reporting.text import percent
-from reasoning_bench.store.record import ORDINARY, Figure, Record
+from reasoning_bench.specs import syntax
+from reasoning_bench.store.record import ORDINARY, PublishedScore, Record
 
 # Recipe keys in which the cells of one comparison may differ.
 FREE_KEYS = ("lr", "harder_size", "threads")
@@ -82,13 +83,13 @@ class Row:
 
     def matches(self, label: str) -> bool:
         """Whether this architecture has the name, and all the values, that a spec gives."""
-        spec, cell = specs.parse(label), self.first
+        spec, cell = syntax.parse(label), self.first
         values = {"lr": cell.recipe.get("lr")} | cell.architecture_parameters
-        own = {key: specs.as_text(value) for key, value in values.items()}
-        same = (own.get(key) == specs.as_text(value) for key, value in spec.values.items())
+        own = {key: syntax.as_text(value) for key, value in values.items()}
+        same = (own.get(key) == syntax.as_text(value) for key, value in spec.values.items())
         return spec.name == cell.architecture_name and all(same)
 
-    def published(self) -> Figure | None:
+    def published(self) -> PublishedScore | None:
         return next((one for one in self.first.published if self.matches(one.architecture)), None)
 
 
@@ -197,7 +198,9 @@ def still_improving(cell: Record) -> bool:
 def setting(cell: Record, ignoring: Sequence[str] = ()) -> str:
     """What must be equal for two cells to be compared."""
     recipe = {
-        key: value for key, value in cell.recipe.items() if key not in (*FREE_KEYS, *ignoring)
+        key: value
+        for key, value in departures(Recipe, cell.recipe).items()
+        if key not in (*FREE_KEYS, *ignoring)
     }
     return json.dumps(
         [cell.task_name, cell.task_version, cell.task_parameters, recipe], sort_keys=True

@@ -13,7 +13,7 @@ import pydantic
 from filelock import FileLock, Timeout
 
 from reasoning_bench.errors import InputError
-from reasoning_bench.store.files import unwritable, write_atomically
+from reasoning_bench.files import unwritable, write_atomically
 from reasoning_bench.store.record import FORMAT, Record
 
 logger = logging.getLogger(__name__)

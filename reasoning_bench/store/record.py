@@ -28,7 +28,7 @@ class Split(_Stored):
     key: str | None = None  # for a harder split, a hash of all that decides its problems
 
 
-class Figure(_Stored):
+class PublishedScore(_Stored):
     architecture: str
     accuracy: float
     source: str
@@ -64,7 +64,7 @@ class Record(_Stored):
     reference: str
     aligned: str | None
     is_aligned: bool
-    published: list[Figure] = []
+    published: list[PublishedScore] = []
 
     status: Literal["done", "failed", "unsupported"] = "failed"
     reason: str | None = None

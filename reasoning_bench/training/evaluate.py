@@ -8,8 +8,8 @@ from reasoning_bench.contracts.answers import Array, Classes, is_correct
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled
+from reasoning_bench.training.device_split import DeviceSplit, losses, outputs_of
 from reasoning_bench.training.memory import footprint
-from reasoning_bench.training.tensors import Resident, losses, outputs_of
 
 # Bytes and problems in a batch. Small batches stay in a CPU's cache; large ones fill a GPU.
 CPU_BATCH = (2**26, 256)
@@ -27,13 +27,13 @@ class Score:
         return float((self.right / self.asked).mean())
 
 
-class Examiner:
+class Evaluator:
     """One split on the device, ready to be scored again and again."""
 
     def __init__(self, split: Labelled, encoding: Encoding, hints: Hints, device: torch.device):
         self.split, self.encoding = split, encoding
         inputs = encoding.inputs(split.problems, hints)
-        self.data = Resident(inputs, encoding.targets(split.answers), device)
+        self.data = DeviceSplit(inputs, encoding.targets(split.answers), device)
 
     def score(self, model: torch.nn.Module) -> Score:
         kind, problems = self.encoding.kind, self.split.problems
@@ -45,7 +45,7 @@ class Examiner:
 
 
 @torch.no_grad()
-def predict(model: torch.nn.Module, data: Resident, encoding: Encoding) -> tuple[Array, float]:
+def predict(model: torch.nn.Module, data: DeviceSplit, encoding: Encoding) -> tuple[Array, float]:
     """Answers in the task's own units, with -1 for a class that is NaN, and the mean loss."""
     budget, most = CPU_BATCH if data.device.type == "cpu" else ACCELERATOR_BATCH
     size = max(1, min(most, budget // footprint(model, data).evaluation))

@@ -11,14 +11,15 @@ import torch
 from torch import Tensor, nn
 
 from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.store.record import Point
 from reasoning_bench.training.capture import captured
 from reasoning_bench.training.device import random_state, set_random_state
-from reasoning_bench.training.evaluate import Examiner
-from reasoning_bench.training.jobs import Message
+from reasoning_bench.training.device_split import DeviceSplit
+from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.memory import footprint
+from reasoning_bench.training.messages import Checkpoint, Send, Stepped, Validated
 from reasoning_bench.training.schedule import Batches, rates, validation_steps
 from reasoning_bench.training.step import Step
-from reasoning_bench.training.tensors import Resident
 
 logger = logging.getLogger(__name__)
 
@@ -34,7 +35,7 @@ class Training:
     """Trains a model, and leaves it with the weights that did best on validation."""
 
     def __init__(
-        self, model: nn.Module, train: Resident, validation: Examiner, recipe: Recipe, seed: int
+        self, model: nn.Module, train: DeviceSplit, validation: Evaluator, recipe: Recipe, seed: int
     ) -> None:
         self.model, self.validation, self.recipe = model, validation, recipe
         self.device = train.device
@@ -46,11 +47,11 @@ class Training:
         self.norms = [m for m in model.modules() if isinstance(m, nn.modules.batchnorm._BatchNorm)]
         self.done = 0
         self.seconds = 0.0
-        self.curve: list[dict[str, float]] = []
+        self.curve: list[Point] = []
         self.best: dict[str, Tensor] = {}
         self._run: Callable[[], None] | None = None
 
-    def run(self, send: Callable[[Message], None]) -> None:
+    def run(self, send: Send) -> None:
         validations = validation_steps(self.recipe)
         freeze = round(FREEZE_NORMS_AT * self.recipe.steps)
         clock = saved = shown = time.monotonic()
@@ -69,14 +70,14 @@ class Training:
                 self._take_step()
                 self.done += 1
                 if self.done == stop and stop in validations:
-                    send(("validated", self._validate()))
+                    send(Validated(self._validate()))
                 now = time.monotonic()
                 self.seconds, clock = self.seconds + now - clock, now
                 if now - shown > PROGRESS_SECONDS:
-                    send(("progress", self.done))
+                    send(Stepped(self.done))
                     shown = now
                 if now - saved > CHECKPOINT_SECONDS:
-                    send(("checkpoint", self.save()))
+                    send(Checkpoint(self.save()))
                     saved = now
         self.model.load_state_dict(self.best)
 
@@ -98,8 +99,8 @@ class Training:
             torch.cuda.empty_cache()
             logger.warning("Out of memory, so each batch is split in %d.", self.step.parts)
 
-    def _validate(self) -> dict[str, float]:
-        steps = self.done - (self.curve[-1]["step"] if self.curve else 0)
+    def _validate(self) -> Point:
+        steps = self.done - (self.curve[-1].step if self.curve else 0)
         loss = float(self.step.loss_sum) / steps
         self.step.loss_sum.zero_()
         score = self.validation.score(self.model)
@@ -107,24 +108,25 @@ class Training:
             raise FloatingPointError(
                 f"the loss reached NaN or infinity by step {self.done:,}; a lower lr may help"
             )
-        point = {
-            "step": self.done,
-            "epoch": self.done * self.recipe.batch_size / self.batches.problems,
-            "loss": loss,
-            "validation_loss": score.loss,
-            "validation_accuracy": score.accuracy,
-        }
+        point = Point(
+            step=self.done,
+            epoch=self.done * self.recipe.batch_size / self.batches.problems,
+            loss=loss,
+            validation_loss=score.loss,
+            validation_accuracy=score.accuracy,
+        )
         self.curve.append(point)
         if point is self.best_point():
             self.best = {name: value.clone() for name, value in self.model.state_dict().items()}
         return point
 
-    def best_point(self) -> dict[str, float]:
-        return max(self.curve, key=lambda at: (at["validation_accuracy"], -at["validation_loss"]))
+    def best_point(self) -> Point:
+        return max(self.curve, key=lambda at: (at.validation_accuracy, -at.validation_loss))
 
     def save(self) -> bytes:
         """All that `load` needs to go on as if nothing had happened."""
-        notes = json.dumps([self.done, self.seconds, self.curve, self.step.parts]).encode()
+        curve = [point.model_dump() for point in self.curve]
+        notes = json.dumps([self.done, self.seconds, curve, self.step.parts]).encode()
         tensors = {
             **self.step.state(),
             **{f"best.{name}": value for name, value in self.best.items()},
@@ -136,7 +138,8 @@ class Training:
     def load(self, state: bytes) -> None:
         tensors = safetensors.torch.load(state)
         notes = json.loads(tensors["notes"].numpy().tobytes())
-        self.done, self.seconds, self.curve, self.step.parts = notes
+        self.done, self.seconds, curve, self.step.parts = notes
+        self.curve = [Point(**point) for point in curve]
         self.step.restore(tensors)
         self.best = {name[5:]: value for name, value in tensors.items() if name.startswith("best.")}
         if tensors["random"].shape == random_state(self.device).shape:  # the same kind of device

@@ -10,11 +10,13 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from reasoning_bench.errors import InputError
-from reasoning_bench.training.tensors import Resident
+from reasoning_bench.training.device_split import DeviceSplit
 
-BYTES_A_PARAMETER = 40  # weights, two gradients, Adam's moments, the best weights and a checkpoint
+BYTES_PER_PARAMETER = (
+    40  # weights, two gradients, Adam's moments, the best weights and a checkpoint
+)
 LIVE_TENSORS = 6  # without gradients, about this many of the largest tensor exist at one time
-BYTES_A_PAIR = 8  # a floor for sets, as attention keeps its scores where they cannot be watched
+BYTES_PER_PAIR = 8  # a floor for sets, as attention keeps its scores where they cannot be watched
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ def within_memory() -> Iterator[None]:
     def tally(module: torch.nn.Module, name: str, parameter: torch.nn.Parameter) -> None:
         nonlocal count
         count += 0 if torch.nn.parameter.is_lazy(parameter) else parameter.numel()
-        if (need := BYTES_A_PARAMETER * count) > limit:
+        if (need := BYTES_PER_PARAMETER * count) > limit:
             raise InputError(
                 f"training its first {count:,} parameters needs {need / 1e9:,.1f} GB, and this "
                 f"machine has {limit / 1e9:,.1f} GB"
@@ -57,12 +59,12 @@ def within_memory() -> Iterator[None]:
         yield
 
 
-def footprint(model: torch.nn.Module, data: Resident) -> Footprint:
+def footprint(model: torch.nn.Module, data: DeviceSplit) -> Footprint:
     """Leaves the model in evaluation mode."""
     model.eval()
     batch = data.batch(torch.tensor([data.largest], device=data.device))
     with torch.no_grad(), _Watcher() as watcher:
         model(batch)
-    floor = BYTES_A_PAIR * batch.mask.shape[1] ** (2 if batch.edges is None else 1)
+    floor = BYTES_PER_PAIR * batch.mask.shape[1] ** (2 if batch.edges is None else 1)
     total = sum(watcher.sizes)
     return Footprint(max(floor, min(total, LIVE_TENSORS * max(watcher.sizes))), max(floor, total))

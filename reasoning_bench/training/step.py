@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.training.tensors import Resident, losses, outputs_of
+from reasoning_bench.training.device_split import DeviceSplit, losses, outputs_of
 
 ALIGNMENT = 16  # floats; fast matrix products want each weight to start on such a boundary
 
@@ -21,7 +21,7 @@ class Step:
     of operations, however many layers there are.
     """
 
-    def __init__(self, model: nn.Module, data: Resident, kind: Answer, recipe: Recipe) -> None:
+    def __init__(self, model: nn.Module, data: DeviceSplit, kind: Answer, recipe: Recipe) -> None:
         self.model, self.data, self.kind, self.recipe = model, data, kind, recipe
         self.parameters = [one for one in model.parameters() if one.requires_grad]
         if not self.parameters:

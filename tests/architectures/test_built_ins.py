@@ -3,9 +3,10 @@ from dataclasses import replace
 import pytest
 import torch
 from benchmarks.rivals import Workload
+from helpers import built_in
 
 import reasoning_bench as rb
-from reasoning_bench.plugins.choice import choose
+from reasoning_bench.plugins.configured import choose
 
 SET = rb.Shape(features=10, objects=25, outputs=101)
 BLOG = "gnn-sum:layers=4,width=256,depth=3,readout=mean,head=0,skip=false,norm=false"
@@ -19,8 +20,8 @@ def build(registry):
 @pytest.mark.parametrize(
     "spec",
     [
-        *("mlp", "sorted-mlp", "gnn-min", "gnn-max", "gnn-sum", "deepsets", "nes", "bellman-ford"),
-        *("transformer", "gin", "nes:encoder=lstm", "deepsets:pooling=sum"),
+        *built_in("architectures"),
+        *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],
 )

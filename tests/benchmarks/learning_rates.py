@@ -9,9 +9,9 @@ the lower validation loss breaks a tie. The output is the `RATES` of the task's 
 import sys
 from dataclasses import replace
 
-from reasoning_bench.experiments.plan import Planner
-from reasoning_bench.experiments.request import make_request
-from reasoning_bench.experiments.runner import Runner
+from reasoning_bench.execution.runner import Runner
+from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.request import make_request
 
 RATES = (1e-3, 4e-3, 1.5e-2)
 
@@ -22,12 +22,12 @@ def merit(result):
 
 def main(tasks):
     planner = Planner(make_request(tasks, None, {"out": "runs/rates", "quiet": True}))
-    with Runner(planner) as runner:
-        for subject in planner.subjects(harder=False):
-            budget = {"steps": subject.recipe.steps // 3, "validations": 2}
+    with Runner(planner, lambda event: None) as runner:
+        for prepared in planner.prepared_tasks(harder=False):
+            budget = {"steps": prepared.recipe.steps // 3, "validations": 2}
             tries = [
                 replace(pairing, recipe=replace(pairing.recipe, lr=rate, **budget))
-                for pairing in planner.pairings(subject, planner.every_architecture())
+                for pairing in planner.pairings(prepared, planner.every_architecture())
                 for rate in RATES
             ]
             done = {}
@@ -40,7 +40,7 @@ def main(tasks):
                 scores = "  ".join(f"{merit(one)[0]:6.1%} {-merit(one)[1]:.3f}" for one in results)
                 print(f"# {label:22} {scores}")
             print(
-                subject.choice.label,
+                prepared.configured.label,
                 {rate: " ".join(best[rate]) for rate in sorted(best)},
                 flush=True,
             )

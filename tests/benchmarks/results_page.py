@@ -10,8 +10,9 @@ import re
 import shutil
 from pathlib import Path
 
-from reasoning_bench.experiments.plan import Cell, Planner
-from reasoning_bench.experiments.request import make_request
+from reasoning_bench.planning.cells import Cell
+from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.request import make_request
 from reasoning_bench.reporting import figures
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.documents import markdown_table
@@ -63,7 +64,7 @@ def beside_rivals(matrix):
 def coverage(full):
     """How much of the reproduction's plan is stored."""
     planner = Planner(make_request(None, None, {"config": DOCS / "examples/reproduce.yaml"}))
-    pairings = [one for task in planner.subjects(False) for one in planner.pairings(task, [])]
+    pairings = [one for task in planner.prepared_tasks(False) for one in planner.pairings(task, [])]
     planned = {
         (x["task"], x["architecture"], x["seed"]) for x in map(Cell.names, planner.cells(pairings))
     }

@@ -17,12 +17,12 @@ from torch_geometric.utils import scatter
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.draw import sample, stream
 from reasoning_bench.data.encoding import Encoding
-from reasoning_bench.plugins.choice import choose
+from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.training.capture import captured
-from reasoning_bench.training.cell import build
+from reasoning_bench.training.device_split import DeviceSplit
+from reasoning_bench.training.perform import build
 from reasoning_bench.training.step import Step
-from reasoning_bench.training.tensors import Resident
 
 BATCH, BATCHES, LR = 128, 8, 1e-3
 
@@ -42,7 +42,7 @@ class Workload:
 
     def ours(self, fused=True, compiled=False):
         model = copy.deepcopy(self.model).to(self.device)
-        data = Resident(self.inputs, self.targets, self.device)
+        data = DeviceSplit(self.inputs, self.targets, self.device)
         step = Step(model, data, self.kind, Recipe(batch_size=BATCH))
         step.lr.fill_(LR)
         if compiled:

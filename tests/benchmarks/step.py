@@ -21,7 +21,7 @@ import psutil
 import torch
 from rivals import Workload
 
-from reasoning_bench.experiments.local import worker_environment
+from reasoning_bench.execution.local import worker_environment
 from reasoning_bench.training.device import hardware, prepare
 
 BLOG = "gnn-sum:layers=4,width=256,depth=3,readout=mean,head=0,skip=false,norm=false"
@@ -32,7 +32,7 @@ MODELS = {spec: spec for spec in (*GNNS, *(f"{name}:width=64" for name in GNNS))
 TURN_SECONDS = 0.15
 
 
-def seconds_a_step(steps, device, turns):
+def seconds_per_step(steps, device, turns):
     def timed(step, count):
         start = time.perf_counter()
         for _ in range(count):
@@ -60,7 +60,7 @@ def matrix_rate(device):
     for size in (256, 512, 1024) if device.type == "cpu" else (4096,):
         a, out = torch.randn(size, size, device=device), torch.empty(size, size, device=device)
         product = {"": lambda a=a, out=out: torch.mm(a, a, out=out)}
-        best = max(best, 2 * size**3 / seconds_a_step(product, device, 3)[""])
+        best = max(best, 2 * size**3 / seconds_per_step(product, device, 3)[""])
     return best
 
 
@@ -79,7 +79,7 @@ def speed(rivals, device):
         first = {name: float(step()) for name, step in steps.items()}
         # The same weights and batch must give the same loss, or the comparison is void.
         assert all(abs(loss / first["ours"] - 1) < 1e-2 for loss in first.values()), first
-        times = seconds_a_step(steps, device, 7)
+        times = seconds_per_step(steps, device, 7)
         ours = times["ours"]
         versus = (f"{1e3 * times[name]:,.1f} | {times[name] / ours:.1f}× |" for name in rivals)
         print(
@@ -102,7 +102,7 @@ def growth(device):
         steps = {size: Workload(spec, size, device).ours() for size in sizes}
         for step in steps.values():
             step()
-        times = seconds_a_step(steps, device, 3)
+        times = seconds_per_step(steps, device, 3)
         print(
             f"| {spec} |",
             *(f"{1e3 * times[n]:,.1f} |" for n in sizes),

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 import torch
-from helpers import MEDIAN, cli, cli_json, write
+from helpers import MEDIAN, built_in, cli, cli_json, write
 from torch import nn
 
 import reasoning_bench as rb
-from reasoning_bench.checks.examine import examine
-from reasoning_bench.experiments.plan import Planner
-from reasoning_bench.experiments.request import Request
+from reasoning_bench.checks.run_checks import run_checks
+from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.request import Request
 
 
 def found(tasks=(), architectures=()):
-    (findings,) = examine(Planner(Request()), tasks, architectures).plugins.values()
+    (findings,) = run_checks(Planner(Request()), tasks, architectures).plugins.values()
     return findings
 
 
@@ -190,7 +190,7 @@ def test_the_unbroken_suspects_pass_and_a_host_read_is_only_a_note():
 @pytest.mark.slow
 def test_every_built_in_passes():
     report = cli_json("check")
-    assert len(report["checked"]) == 17
+    assert len(report["checked"]) == len(built_in("tasks") + built_in("architectures"))
     assert [(one["plugin"], one["level"]) for one in report["findings"]] == [
         ("architecture gin", "note")
     ]

@@ -3,10 +3,11 @@
 import json
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMOKE, TINY_RUN, accuracies, cli, cli_json, environment
+from helpers import ROOT, SMOKE, TINY_RUN, accuracies, built_in, cli, cli_json, environment
 
 
 def test_the_main_job_is_repeatable_stored_and_reused():
@@ -141,7 +142,8 @@ def test_light_commands_do_not_import_torch(arguments):
 @pytest.mark.slow
 def test_the_whole_matrix_runs():
     cells = cli_json("matrix", *SMOKE)["cells"]
-    assert len({cell["task"] for cell in cells}) == 7 and len(cells) == 72
+    every = set(product(built_in("tasks"), built_in("architectures")))
+    assert every <= {(cell["task"], cell["architecture"]) for cell in cells}
     assert all(
         cell["status"] == "done" or (cell["status"] == "unsupported" and cell["reason"])
         for cell in cells

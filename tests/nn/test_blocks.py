@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import torch
-from helpers import environment
+from helpers import environment, ran_fused
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -18,6 +18,7 @@ def assert_fused_equals_plain(function, *inputs):
         with pytest.MonkeyPatch.context() as patch:
             patch.setenv("REASONING_BENCH_FUSED", fused)
             out = function()
+            assert ran_fused(out) == (fused == "1")
             weights = torch.randn(out.shape, generator=torch.Generator().manual_seed(0))
             results.append([out, *torch.autograd.grad(out, inputs, weights)])
     torch.testing.assert_close(*results, rtol=1e-4, atol=1e-4)
@@ -72,27 +73,20 @@ def test_sorting_breaks_ties_and_keeps_padding_last():
     ]
 
 
-@pytest.mark.parametrize(
-    ("sabotage", "variables"),
-    [
-        ("import sys; sys.modules['numba'] = None", {}),
-        (
-            "",
-            {
-                "NUMBA_CACHE_LOCATOR_CLASSES": "UserProvidedCacheLocator",
-                "NUMBA_CACHE_DIR": "/dev/null/x",
-            },
-        ),
-    ],
-)
-def test_without_numba_or_its_cache_torch_takes_over_and_says_so(sabotage, variables):
-    code = "import torch, reasoning_bench as rb\n"
+def pooled_in_a_new_process(first="", **variables):
+    code = f"{first}\nimport torch, reasoning_bench as rb\n"
     code += "print(rb.nn.pool(torch.ones(1, 2, 1), torch.ones(1, 2) > 0, 'sum').item())"
-    done = subprocess.run(
-        [sys.executable, "-c", f"{sabotage}\n{code}"],
-        env=environment(**variables),
-        capture_output=True,
-        text=True,
-    )
-    assert done.stdout == "2.0\n"
-    assert "slower torch path" in done.stderr
+    command = [sys.executable, "-c", code]
+    return subprocess.run(command, env=environment(**variables), capture_output=True, text=True)
+
+
+def test_kernels_that_do_not_load_are_an_error_with_a_way_out():
+    no_numba = "import sys; sys.modules['numba'] = None"
+    broken = pooled_in_a_new_process(no_numba)
+    assert broken.returncode == 1 and "REASONING_BENCH_FUSED=0" in broken.stderr
+    assert pooled_in_a_new_process(no_numba, REASONING_BENCH_FUSED="0").stdout == "2.0\n"
+
+
+def test_without_a_folder_for_their_cache_the_kernels_still_run():
+    done = pooled_in_a_new_process(NUMBA_CACHE_DIR="/dev/null/x")
+    assert done.stdout == "2.0\n" and "compiled in every run" in done.stderr

@@ -2,13 +2,14 @@
 
 import pytest
 import torch
+from helpers import ran_fused
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from torch.overrides import TorchFunctionMode
 
 import reasoning_bench as rb
-from reasoning_bench.nn import message_passing
-from reasoning_bench.nn.sparse import pass_messages
+from reasoning_bench.nn.ops.messages import plain
+from reasoning_bench.nn.ops.messages.pyg import pass_messages
 
 AGGREGATIONS = ("min", "max", "sum")
 
@@ -18,9 +19,9 @@ def form(request, monkeypatch):
     if request.param in ("dense", "tiled"):
         monkeypatch.setenv("REASONING_BENCH_FUSED", "0")
     if request.param == "tiled":
-        monkeypatch.setattr(message_passing, "CPU_TILE", 300)
+        monkeypatch.setattr(plain, "CPU_TILE", 300)
     torch.set_num_threads(2 if request.param == "threads" else 1)
-    yield
+    yield request.param
     torch.set_num_threads(1)
 
 
@@ -65,7 +66,11 @@ def assert_equal(ours, theirs):
     seed=st.integers(0, 99),
 )
 def test_outputs_and_gradients(form, aggregation, sizes, width, features, depth, seed):
-    assert_equal(*both(*case(aggregation, sizes, width, features, depth, seed)))
+    ours, theirs = both(*case(aggregation, sizes, width, features, depth, seed))
+    has_kernel = depth == 2 or (depth, aggregation) == (3, "sum")
+    assert not ran_fused(theirs[0])
+    assert not has_kernel or ran_fused(ours[0]) == (form in ("fused", "threads"))
+    assert_equal(ours, theirs)
 
 
 @pytest.mark.parametrize(("aggregation", "depth"), [("max", 2), ("sum", 2), ("sum", 3)])

@@ -9,9 +9,9 @@ import pytest
 from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, environment, write
 
 import reasoning_bench as rb
-from reasoning_bench.plugins.code import fingerprint
+from reasoning_bench.plugins.fingerprint import fingerprint
+from reasoning_bench.plugins.loading import PackedPlugin
 from reasoning_bench.plugins.registry import Registry
-from reasoning_bench.plugins.sources import Parcel
 
 TWO_WORKERS = [
     "--task",
@@ -93,12 +93,12 @@ def test_a_parcel_carries_a_plugins_own_modules_to_where_its_files_are_not():
         "here/m.py",
         "import median_helper\n" + MEDIAN.replace("Classes(50)", "Classes(median_helper.LIMIT)"),
     )
-    parcel = Parcel.pack(Registry(["here/m.py"]).tasks.find("median").cls())
+    packed = PackedPlugin.pack(Registry(["here/m.py"]).tasks.find("median").cls())
     Path("here").rename("gone")
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).open().answer().count)"
     assert (
         subprocess.check_output(
-            [sys.executable, "-c", code], input=pickle.dumps(parcel), env=environment()
+            [sys.executable, "-c", code], input=pickle.dumps(packed), env=environment()
         )
         == b"37\n"
     )

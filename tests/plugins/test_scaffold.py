@@ -8,7 +8,7 @@ import pytest
 from helpers import SMOKE, cli, environment
 
 import reasoning_bench as rb
-from reasoning_bench.plugins.scaffold import scaffold
+from reasoning_bench.cli.scaffold import scaffold
 
 
 @pytest.mark.slow

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import reasoning_bench as rb
-from reasoning_bench.experiments.plan import RUN_DEFAULTS, Planner
-from reasoning_bench.experiments.request import make_request
-from reasoning_bench.plugins import specs
-from reasoning_bench.plugins.choice import choose
+from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner
+from reasoning_bench.planning.request import make_request
+from reasoning_bench.plugins.configured import choose
+from reasoning_bench.specs import syntax
 
 CONFIG = """\
 tasks: MaxDiff
@@ -30,11 +30,11 @@ recipe:
 
 def planned(task=None, architectures=None, **options):
     planner = Planner(make_request(task, architectures, options))
-    return planner.pairings(planner.subjects(harder=False)[0], RUN_DEFAULTS)
+    return planner.pairings(planner.prepared_tasks(harder=False)[0], RUN_DEFAULTS)
 
 
 def test_commas_in_quotes_and_brackets_do_not_split():
-    spec = specs.parse('My_Task:Moves=[3, 4],path="A,b.npz",note=it\'s')
+    spec = syntax.parse('My_Task:Moves=[3, 4],path="A,b.npz",note=it\'s')
     assert (spec.name, spec.values) == (
         "my-task",
         {"moves": ["3", "4"], "path": "A,b.npz", "note": "it's"},
@@ -44,7 +44,7 @@ def test_commas_in_quotes_and_brackets_do_not_split():
 
 @given(st.text(st.characters(exclude_characters='"', codec="utf-8")))
 def test_any_text_survives_a_spec(text):
-    assert specs.parse(specs.write("file", {"path": text, "n": 1})).values == {
+    assert syntax.parse(syntax.write("file", {"path": text, "n": 1})).values == {
         "path": text,
         "n": "1",
     }
@@ -71,7 +71,7 @@ def test_values_take_their_fields_types(registry):
 def test_a_config_in_any_usual_form(content):
     Path("c.yaml").write_bytes(content)
     mlp, gnn_max, gnn_sum = planned(config="c.yaml")
-    assert [one.choice.label for one in (mlp, gnn_max, gnn_sum)] == [
+    assert [one.architecture.label for one in (mlp, gnn_max, gnn_sum)] == [
         "mlp",
         "gnn-max",
         "gnn-sum:layers=2",
@@ -83,7 +83,7 @@ def test_a_config_in_any_usual_form(content):
         64,
         1000,
     )
-    assert gnn_sum.choice.plugin.layers == 2
+    assert gnn_sum.architecture.plugin.layers == 2
 
 
 def test_later_settings_win():
@@ -94,12 +94,12 @@ def test_later_settings_win():
         config="c.yaml",
         recipe={"epochs": 2, "train_size": 101},
     )
-    assert (own.subject.choice.name, own.recipe.steps, own.recipe.validations) == (
+    assert (own.prepared.configured.name, own.recipe.steps, own.recipe.validations) == (
         "maxdiff",
         21,
         20,
     )
-    assert (mlp.recipe.lr, own.recipe.lr, own.choice.plugin.norm) == (0.5, 0.1, True)
+    assert (mlp.recipe.lr, own.recipe.lr, own.architecture.plugin.norm) == (0.5, 0.1, True)
 
 
 def test_pairings_give_a_task_its_own_architectures_unless_flags_name_others():
@@ -117,8 +117,10 @@ def test_pairings_give_a_task_its_own_architectures_unless_flags_name_others():
     def plan(tasks=None, architectures=None):
         planner = Planner(make_request(tasks, architectures, {"config": config}))
         return {
-            task.choice.label: [one.choice.label for one in planner.pairings(task, [])[1:]]
-            for task in planner.subjects(harder=False)
+            task.configured.label: [
+                one.architecture.label for one in planner.pairings(task, [])[1:]
+            ]
+            for task in planner.prepared_tasks(harder=False)
         }
 
     assert plan() == {
@@ -131,8 +133,8 @@ def test_pairings_give_a_task_its_own_architectures_unless_flags_name_others():
 
 
 def test_the_reference_and_the_aligned_architecture_join_once():
-    assert [one.choice.label for one in planned("furthest-pair")] == list(RUN_DEFAULTS)
-    assert [one.choice.label for one in planned("count") if one.is_aligned] == [
+    assert [one.architecture.label for one in planned("furthest-pair")] == list(RUN_DEFAULTS)
+    assert [one.architecture.label for one in planned("count") if one.is_aligned] == [
         "deepsets:pooling=sum"
     ]
     assert [one.reference for one in planned("maxdiff", "mlp:width=256")] == ["mlp:width=256"]
@@ -145,7 +147,7 @@ def test_the_reference_and_the_aligned_architecture_join_once():
 def test_bellman_ford_is_aligned_only_where_it_takes_a_minimum(task):
     rivals = ["bellman-ford:aggregation=sum", "bellman-ford:width=8"]
     assert [one.is_aligned for one in planned(task, rivals)] == [False, False, True]
-    assert [one.choice.label for one in planned(task) if one.is_aligned] == ["bellman-ford"]
+    assert [one.architecture.label for one in planned(task) if one.is_aligned] == ["bellman-ford"]
 
 
 BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(

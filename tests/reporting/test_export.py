@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from helpers import ROOT, cli
+from helpers import ROOT, cli, needs
 from markdown_it import MarkdownIt
 from matplotlib.image import imread
 from reporting.made_up import cell, results
@@ -57,19 +57,21 @@ def test_markdown_keeps_names_as_text(study):
     assert not {"script", "a", "em"} & {element.tag for element in page.iter()}
 
 
-def test_latex_is_escaped_and_compiles(study):
+def test_latex_is_escaped(study):
     study.save("r.tex")
     text = Path("r.tex").read_text()
     assert (
         r"\$\textbackslash{}bad\{ 50\% a\_b \& \#1" in text and r"\textbf{90.5} $\pm$ 6.4" in text
     )
-    if shutil.which("pdflatex"):
-        document = r"\documentclass{article}\usepackage{booktabs}"
-        document += r"\begin{document}\input{r.tex}\end{document}"
-        Path("paper.tex").write_text(document)
-        subprocess.run(
-            ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"], check=True
-        )
+
+
+@needs("pdflatex")
+def test_latex_compiles(study):
+    study.save("r.tex")
+    document = r"\documentclass{article}\usepackage{booktabs}"
+    Path("paper.tex").write_text(document + r"\begin{document}\input{r.tex}\end{document}")
+    subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper"], check=True)
+    assert Path("paper.pdf").read_bytes().startswith(b"%PDF")
 
 
 def test_figures_keep_labels_as_text(study):
@@ -97,7 +99,7 @@ def test_the_command_writes_every_file_named():
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on the PATH")
+@needs("chromium")
 def test_the_page_works_offline_on_a_desk_and_on_a_phone(study):
     from playwright.sync_api import sync_playwright
 

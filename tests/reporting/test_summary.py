@@ -3,7 +3,7 @@
 import pytest
 from reporting.made_up import cell, results
 
-from reasoning_bench.experiments.trials import Trial, ranked
+from reasoning_bench.searching.trials import Trial, ranked
 
 
 def test_the_headline_is_the_aligned_architecture_even_when_it_loses():

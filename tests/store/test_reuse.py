@@ -13,8 +13,8 @@ from reasoning_bench.tasks.shortest_path import ShortestPath
 import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import PRESETS, Recipe
 from reasoning_bench.data.draw import draw
-from reasoning_bench.experiments.plan import Planner
-from reasoning_bench.experiments.request import make_request
+from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.request import make_request
 
 FORMAT_1 = ROOT / "tests/store/format-1"
 
@@ -159,7 +159,7 @@ def test_an_edit_to_a_late_import_or_a_derived_column_trains_again(tiny):
         write("tiny_helper.py", helper)
         write("median.py", MEDIAN.replace("\n    def solve(", hints.replace("10", limit)))
         planner = Planner(make_request("median", "tiny", tiny))
-        identities.add(planner.pairings(planner.subjects()[0], [])[0].variant)
+        identities.add(planner.pairings(planner.prepared_tasks()[0], [])[0].variant)
     assert len(identities) == 3
 
 

@@ -5,20 +5,11 @@ from itertools import combinations, pairwise
 
 import numpy as np
 import pytest
+from helpers import built_in
 
 import reasoning_bench as rb
 from reasoning_bench.data.draw import sample, stream
-from reasoning_bench.plugins.choice import choose
-
-NAMES = [
-    "maxdiff",
-    "furthest-pair",
-    "monster-trainer",
-    "subset-sum",
-    "count",
-    "shortest-path",
-    "max-degree",
-]
+from reasoning_bench.plugins.configured import choose
 
 
 @pytest.fixture
@@ -70,7 +61,7 @@ def test_worked_graphs(task):
     assert task("max-degree").solve(graph([1] * 4, [])) == 0
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", built_in("tasks"))
 def test_the_generator_agrees_with_the_solver(task, name):
     for one in (task(name), *task(name).harder().values()):
         data = drawn(one, 100 if one == task(name) else 10)

@@ -1,52 +1,44 @@
 """What only a GPU can show. `make gpu-check` runs these."""
 
+from itertools import product
+
 import pytest
 import torch
 from benchmarks.rivals import Workload
-from helpers import accuracies
+from helpers import accuracies, built_in
 
 import reasoning_bench as rb
 from reasoning_bench.checks.architecture import Case
 from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.plugins.choice import choose
+from reasoning_bench.plugins.configured import choose
 from reasoning_bench.training.capture import captured
-from reasoning_bench.training.cell import build
+from reasoning_bench.training.device_split import DeviceSplit
+from reasoning_bench.training.perform import build
 from reasoning_bench.training.step import Step
-from reasoning_bench.training.tensors import Resident
 
 pytestmark = [
     pytest.mark.cuda,
     pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device"),
 ]
 
-SETS = [
-    "mlp",
-    "sorted-mlp",
-    "gnn-min",
-    "gnn-max",
-    "gnn-sum",
-    "deepsets",
-    "nes",
-    "bellman-ford",
-    "transformer",
-]
-CASES = [(spec, False) for spec in SETS] + [
-    (spec, True) for spec in ("mlp", "gnn-max", "gnn-sum", "bellman-ford")
-]
+CASES = list(product(built_in("architectures"), (False, True)))
 
 
 def step_on(device, registry, spec, graph):
     case = Case(rb.Classes(5), graph, 2 * graph)
-    model = build(choose(registry.architectures, spec).plugin, case.shape).to(device).train()
+    try:
+        model = build(choose(registry.architectures, spec).plugin, case.shape).to(device).train()
+    except rb.Unsupported as reason:
+        pytest.skip(str(reason))
     step = Step(
-        model, Resident(*case.arrays(), torch.device(device)), case.kind, Recipe(batch_size=4)
+        model, DeviceSplit(*case.arrays(), torch.device(device)), case.kind, Recipe(batch_size=4)
     )
     step.rows.copy_(torch.arange(4))
     step.lr.fill_(1e-3)
     return step
 
 
-@pytest.mark.parametrize(("spec", "graph"), [*CASES, ("gin", True)])
+@pytest.mark.parametrize(("spec", "graph"), CASES)
 def test_the_gpu_finds_the_gradients_of_the_cpu(registry, spec, graph):
     cpu, gpu = (step_on(device, registry, spec, graph) for device in ("cpu", "cuda"))
     cpu(), gpu()
@@ -57,7 +49,7 @@ def test_the_gpu_finds_the_gradients_of_the_cpu(registry, spec, graph):
 def test_a_replay_trains_as_the_eager_step_does(registry, spec, graph):
     eager, recorded = (step_on("cuda", registry, spec, graph) for _ in range(2))
     replay = captured(recorded)
-    assert replay is not recorded
+    assert (replay is recorded) == (spec == "gin")
     for index in range(10):
         for step, run in ((eager, eager), (recorded, replay)):
             step.rows.copy_((torch.arange(4) + index) % 5)

@@ -13,8 +13,9 @@ from reasoning_bench.data.draw import draw
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.training import evaluate, loop, memory
 from reasoning_bench.training.capture import captured
-from reasoning_bench.training.cell import build
-from reasoning_bench.training.evaluate import Examiner
+from reasoning_bench.training.evaluate import Evaluator
+from reasoning_bench.training.messages import Checkpoint
+from reasoning_bench.training.perform import build
 from reasoning_bench.training.schedule import Batches, rates, validation_steps
 
 RECIPE = Recipe(100, 37, 37, steps=30, batch_size=16, validations=5)
@@ -25,7 +26,7 @@ def training(architecture=None, recipe=RECIPE, wrap=lambda model: model):
     data = draw(task, recipe, 0)
     encoding = Encoding.fit(data.splits["train"], data.kind, task.hints())
     train, validation = (
-        Examiner(data.splits[n], encoding, task.hints(), torch.device("cpu"))
+        Evaluator(data.splits[n], encoding, task.hints(), torch.device("cpu"))
         for n in ("train", "validation")
     )
     model = build(architecture or DeepSets(norm=False), encoding.shape(data.splits, task.hints()))
@@ -57,7 +58,7 @@ def test_schedules():
 def test_the_model_ends_with_the_weights_that_did_best_on_validation():
     run = training(recipe=replace(RECIPE, lr=0.3, warmup=1, validations=15))
     run.run(lambda message: None)
-    scores = [point["validation_accuracy"] for point in run.curve]
+    scores = [point.validation_accuracy for point in run.curve]
     assert scores[-1] < max(scores) == run.validation.score(run.model).accuracy
 
 
@@ -78,7 +79,7 @@ def test_any_checkpoint_leads_to_the_same_end(monkeypatch):
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
     whole, messages = training(MaxGNN(), wrap=noisy), []
     whole.run(messages.append)
-    checkpoints = [content for kind, content in messages if kind == "checkpoint"]
+    checkpoints = [one.state for one in messages if isinstance(one, Checkpoint)]
     for step in (1, 6, 17, 18, 19, 30):  # before and after a validation, and the norms' freezing
         resumed = training(MaxGNN(), wrap=noisy)
         resumed.load(checkpoints[step - 1])
@@ -102,9 +103,7 @@ def test_out_of_memory_splits_the_batch_and_learns_the_same(caplog):
     for run in (roomy, tight):
         run.run(lambda message: None)
     assert tight.step.parts == 4 and "split in 4" in caplog.text
-    assert [p["loss"] for p in tight.curve] == pytest.approx(
-        [p["loss"] for p in roomy.curve], rel=1e-3
-    )
+    assert [p.loss for p in tight.curve] == pytest.approx([p.loss for p in roomy.curve], rel=1e-3)
 
 
 def test_the_unfused_update_equals_the_fused_one():
@@ -164,10 +163,10 @@ def test_a_parameter_that_the_model_moves_goes_on_learning():
     calm, moved = training(), training(wrap=restless)
     for run in (calm, moved):
         run.run(lambda message: None)
-    assert [point["loss"] for point in moved.curve] == [point["loss"] for point in calm.curve]
+    assert [point.loss for point in moved.curve] == [point.loss for point in calm.curve]
 
 
 def test_a_model_too_large_to_train_is_refused_as_it_is_built(monkeypatch):
-    monkeypatch.setattr(memory, "BYTES_A_PARAMETER", 10**12)
+    monkeypatch.setattr(memory, "BYTES_PER_PARAMETER", 10**12)
     with pytest.raises(rb.InputError, match=r"needs .* GB, and this machine has"):
         training()

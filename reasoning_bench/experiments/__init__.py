@@ -1,1 +1,0 @@
-"""Which cells to run, and where."""

@@ -1,0 +1,31 @@
+"""Where compiled kernels are kept."""
+
+import functools
+import hashlib
+import logging
+import os
+import tempfile
+from pathlib import Path
+
+import platformdirs
+
+logger = logging.getLogger(__name__)
+
+
+@functools.cache
+def cache_folder(cpu_features: str) -> str:
+    """A folder for this type of CPU and this source of all the kernels; empty if there is none.
+
+    Numba itself watches only a kernel's own file, and lets two types of CPU share one index.
+    """
+    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    key = hashlib.sha256(b"".join([cpu_features.encode(), *sources])).hexdigest()[:16]
+    base = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("reasoning-bench")
+    folder = Path(base, f"kernels-{key}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        logger.warning("Kernels are compiled in every run (%s); set NUMBA_CACHE_DIR.", error)
+        return ""
+    return str(folder)

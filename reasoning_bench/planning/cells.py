@@ -1,0 +1,116 @@
+"""Pairings and cells, as they are planned."""
+
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from reasoning_bench.contracts.architecture import Architecture
+from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.errors import blamed_on
+from reasoning_bench.planning import identity
+from reasoning_bench.planning.prepared_task import PreparedTask
+from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values
+from reasoning_bench.plugins.loading import PackedPlugin
+from reasoning_bench.store.record import PublishedScore, Record
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    """A task, an architecture and a recipe: a cell, ignoring its seed."""
+
+    prepared: PreparedTask
+    architecture: ConfiguredPlugin[Architecture]
+    recipe: Recipe
+    tuned: bool
+    reference: str = ""
+    is_aligned: bool = False
+
+    @cached_property
+    def packed(self) -> PackedPlugin:
+        return PackedPlugin.pack(self.architecture.plugin)
+
+    @cached_property
+    def variant(self) -> str:
+        task = self.prepared
+        return identity.of_pairing(
+            task.configured, task.encoding_hash, self.architecture, self.recipe
+        )
+
+    @cached_property
+    def description(self) -> dict[str, object]:
+        """The fields of a record that the plan decides, and that leave its identity alone."""
+        task = self.prepared.task
+        with blamed_on(f"the published figures of task {task.name!r}"):
+            published = (
+                []
+                if changed_values(task)
+                else [PublishedScore(**asdict(x)) for x in task.published]
+            )
+        return {
+            "task": self.prepared.configured.label,
+            "architecture": self.architecture.label,
+            "family": self.architecture.plugin.family or self.architecture.name,
+            "tuned": self.tuned,
+            "preset": self.prepared.preset,
+            "reference": self.reference,
+            "aligned": task.aligned,
+            "is_aligned": self.is_aligned,
+            "published": published,
+        }
+
+    def with_recipe(self, **changes: Any) -> "Pairing":
+        return replace(self, recipe=replace(self.recipe, **changes))
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    pairing: Pairing
+    seed: int
+
+    @property
+    def title(self) -> str:
+        pairing = self.pairing
+        size = pairing.recipe.train_size
+        samples = "" if size == pairing.prepared.recipe.train_size else f", {size:,} samples"
+        names = f"{pairing.prepared.configured.label} / {pairing.architecture.label}"
+        return f"{names}, seed {self.seed}{samples}"
+
+    def names(self) -> dict[str, Any]:
+        return {
+            "task": self.pairing.prepared.configured.label,
+            "architecture": self.pairing.architecture.label,
+            "seed": self.seed,
+            "train_size": self.pairing.recipe.train_size,
+        }
+
+    @cached_property
+    def data_key(self) -> str:
+        """A hash of all that decides the data, known without drawing it."""
+        return identity.of_data_request(
+            self.pairing.prepared.source, self.pairing.recipe, self.seed
+        )
+
+    def split_keys(self) -> dict[str, str]:
+        """The same for each harder split."""
+        recipe, harder = self.pairing.recipe, self.pairing.prepared.harder
+        return {
+            name: identity.of_split_request(split.source, recipe, self.seed)
+            for name, split in harder.items()
+        }
+
+    def record(self, data: str) -> Record:
+        """The cell before training, given the hash of its data."""
+        pairing, task = self.pairing, self.pairing.prepared.configured
+        fields = {
+            "identity": identity.of_cell(pairing.variant, self.seed, data),
+            "variant": pairing.variant,
+            "data": data,
+            "task_name": task.name,
+            "task_version": str(task.plugin.version),
+            "task_parameters": task.parameters,
+            "architecture_name": pairing.architecture.name,
+            "architecture_parameters": pairing.architecture.parameters,
+            "recipe": asdict(pairing.recipe),
+            "seed": self.seed,
+        }
+        return Record.model_validate(fields | pairing.description)

@@ -1,0 +1,105 @@
+"""Reading a YAML config as people save and type it."""
+
+import json
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from reasoning_bench.errors import InputError, unknown
+from reasoning_bench.specs.syntax import normal_keys
+
+LISTS = ("tasks", "architectures", "plugins", "tests")
+KEYS = (*LISTS, "pairings", "reference", "seeds", "preset", "recipe")
+MOST_BYTES = 1_000_000
+MOST_VALUES = 200_000  # once aliases are expanded
+
+
+class _Loader(yaml.SafeLoader):
+    """Refuses a key given twice, where PyYAML would keep the last in silence."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        lines: dict[str, int] = {}
+        for key, _ in node.value:
+            name, line = str(key.value), key.start_mark.line + 1
+            if name in lines:
+                raise InputError(f"{name!r} is given twice, on lines {lines[name]} and {line}")
+            lines[name] = line
+        return super().construct_mapping(node, deep)
+
+    def construct_whole_number(self, node: yaml.ScalarNode) -> int | str:
+        """YAML 1.1 would read 010 as eight and 1:30 as ninety."""
+        digits = node.value.replace("_", "")
+        return int(digits) if digits.lstrip("+-").isdigit() else str(node.value)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_whole_number)
+
+
+def read_config(path: Path) -> dict[str, Any]:
+    """The keys that the file sets. Paths of plugins become relative to the file."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read the config {path}: {error.strerror}") from None
+    try:
+        config = _parse(content)
+    except yaml.MarkedYAMLError as error:
+        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        tabs = " Indent with spaces." if "'\\t'" in str(error.problem) else ""
+        raise InputError(f"{path}{line} is not valid YAML: {error.problem}.{tabs}") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply, or refers to itself") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: {error}") from None
+    if "plugins" in config:
+        config["plugins"] = [path.parent / Path(expanduser(str(one))) for one in config["plugins"]]
+    return config
+
+
+def _parse(content: bytes) -> dict[str, Any]:
+    if len(content) > MOST_BYTES:
+        raise InputError(f"a config may have at most {MOST_BYTES:,} bytes")
+    loader = _Loader(_decode(content))
+    if (root := loader.get_single_node()) is None:
+        return {}
+    if (size := _expanded_size(root, {})) > MOST_VALUES:
+        raise InputError(f"its aliases expand to {size:,} values; the limit is {MOST_VALUES:,}")
+    document = loader.construct_document(root)
+    if not isinstance(document, dict):
+        raise InputError(
+            f"expected lines such as 'tasks: [maxdiff]', with the keys {', '.join(KEYS)}"
+        )
+    config = normal_keys(document.items(), "the config")
+    for key in config.keys() - set(KEYS):
+        raise unknown("config key", key, KEYS)
+    config = {key: value for key, value in config.items() if value is not None}
+    for key in config.keys() & set(LISTS):
+        config[key] = config[key] if isinstance(config[key], list) else [config[key]]
+    if not isinstance(config.get("recipe", {}), dict):
+        raise InputError("recipe must be a mapping, as in 'recipe: {steps: 1000}'")
+    if not isinstance(pairings := config.get("pairings", {}), dict):
+        raise InputError("pairings must be a mapping, as in 'pairings: {maxdiff: [gnn-max]}'")
+    for task, named in pairings.items():
+        if not named:
+            raise InputError(f"pairings gives no architecture for {task!r}")
+    return config
+
+
+def _decode(content: bytes) -> str:
+    encoding = json.detect_encoding(content)  # YAML allows the same encodings as JSON
+    try:
+        return content.decode(encoding).replace("\u00a0", " ")
+    except UnicodeError as error:
+        raise InputError(f"it is not text in UTF-8 or UTF-16 ({error}); save it as UTF-8") from None
+
+
+def _expanded_size(node: yaml.Node, known: dict[int, int]) -> int:
+    if id(node) not in known:
+        children = node.value if isinstance(node, yaml.CollectionNode) else []
+        if isinstance(node, yaml.MappingNode):
+            children = [part for pair in children for part in pair]
+        known[id(node)] = 1 + sum(_expanded_size(child, known) for child in children)
+    return known[id(node)]

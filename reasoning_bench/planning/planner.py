@@ -1,0 +1,126 @@
+"""Planning: which cells a request asks for."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from reasoning_bench.errors import InputError, blamed_on
+from reasoning_bench.planning.cells import Cell, Pairing
+from reasoning_bench.planning.prepared_task import PreparedTask
+from reasoning_bench.planning.request import Request
+from reasoning_bench.plugins.configured import choose, spec_of
+from reasoning_bench.plugins.registry import Registry, needs_parameters
+from reasoning_bench.specs.syntax import Spec, normal_key
+
+RUN_DEFAULTS = ("mlp", "gnn-min", "gnn-max", "gnn-sum")
+MOST_CELLS = 100_000
+
+
+class Planner:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.registry = Registry(request.plugins)
+        # Parsed first, so that a class handed in is registered before anything refers to its name.
+        self.named = [spec_of(self.registry.architectures, one) for one in request.architectures]
+        self._paired: dict[str, list[Spec]] = {}
+        for task, named in request.pairings.items():
+            own = self._paired.setdefault(choose(self.registry.tasks, task).label, [])
+            own += [spec_of(self.registry.architectures, one) for one in named]
+        for spec in chain(self.named, *self._paired.values()):
+            self.registry.architectures.find(spec.name)
+
+    def named_for(self, prepared: PreparedTask) -> list[Spec]:
+        return self._paired.get(prepared.configured.label, self.named)
+
+    def every_architecture(self) -> list[str]:
+        entries = self.registry.architectures.entries
+        return [name for name, entry in entries.items() if not needs_parameters(entry.cls)]
+
+    def prepared_tasks(self, harder: bool = True) -> list[PreparedTask]:
+        """The tasks that were named, or else all that need no parameters."""
+        request, table = self.request, self.registry.tasks
+        every = [name for name, entry in table.entries.items() if not needs_parameters(entry.cls)]
+        choices = {one.label: one for one in (choose(table, x) for x in request.tasks or every)}
+        tests = [choose(table, test) for test in request.tests] if harder else []
+        names = {choice.name for choice in choices.values()}
+        return [
+            PreparedTask(
+                choice,
+                request.preset,
+                request.recipe,
+                # A test goes to the tasks of its own name, or to all if there is none.
+                [test for test in tests if test.name == choice.name or test.name not in names],
+                harder,
+            )
+            for choice in choices.values()
+        ]
+
+    def pairing(self, prepared: PreparedTask, given: object) -> Pairing:
+        """Of the learning rates, the spec's wins; then the user's, the task's and the default."""
+        spec = spec_of(self.registry.architectures, given)
+        known = prepared.suggested(spec)
+        suggested = dict(known or {})
+        if prepared.user_lr:
+            suggested.pop("lr", None)
+        choice = choose(self.registry.architectures, spec, suggested)
+        rates = (choice.lr, prepared.user_lr, prepared.task_lr, choice.plugin.default_lr)
+        recipe = replace(prepared.recipe, lr=next(filter(None, rates), prepared.recipe.lr))
+        return Pairing(prepared, choice, recipe, known is not None or "lr" in spec.values)
+
+    def pairings(
+        self,
+        prepared: PreparedTask,
+        defaults: Iterable[object],
+        named: Sequence[object] | None = None,
+        reference: object = None,
+    ) -> list[Pairing]:
+        """The reference and the named architectures, or else `defaults` and the aligned one."""
+        named = self.named_for(prepared) if named is None else named
+        chosen = [self.pairing(prepared, one) for one in named or defaults]
+        pairings = list({pairing.architecture.label: pairing for pairing in chosen}.values())
+
+        def include(given: object, place: int) -> Pairing:
+            wanted = self.pairing(prepared, given)
+            twins = [one for one in pairings if one.variant == wanted.variant]
+            if not twins:
+                pairings.insert(place, wanted)
+            return min(
+                twins,
+                key=lambda one: one.architecture.label != wanted.architecture.label,
+                default=wanted,
+            )
+
+        if prepared.task.aligned and not named:
+            with blamed_on(f"the aligned architecture of task {prepared.configured.name!r}"):
+                include(self._shortest(prepared, prepared.task.aligned), len(pairings))
+        first = include(reference or self.request.reference or prepared.task.reference, 0)
+        pairings.sort(key=lambda one: one is not first)
+        label = first.architecture.label
+        return [replace(one, reference=label, is_aligned=self.is_aligned(one)) for one in pairings]
+
+    def _shortest(self, prepared: PreparedTask, spec: str) -> str:
+        """The bare name where that is the same network, so that `run` calls it as `matrix` does."""
+        full = self.pairing(prepared, spec)
+        if (name := full.architecture.name) not in self.every_architecture():
+            return spec
+        return name if self.pairing(prepared, name).variant == full.variant else spec
+
+    def is_aligned(self, pairing: Pairing) -> bool:
+        """Whether it has the name, and every value, that the task's `aligned` spec gives."""
+        if not (aligned := pairing.prepared.task.aligned):
+            return False
+        spec = spec_of(self.registry.architectures, aligned)
+        if spec.name != pairing.architecture.name:
+            return False
+        wanted = self.pairing(pairing.prepared, spec).architecture.parameters
+        actual = pairing.architecture.parameters
+        return all(actual[key] == wanted[key] for key in wanted if normal_key(key) in spec.values)
+
+    def cells(self, pairings: Sequence[Pairing], seeds: Sequence[int] | None = None) -> list[Cell]:
+        """This shard's cells. Its share depends on the plan alone."""
+        seeds = seeds or self.request.seed_list
+        if (count := len(pairings) * len(seeds)) > MOST_CELLS:
+            raise InputError(f"this asks for {count:,} cells; the limit is {MOST_CELLS:,}")
+        index, shards = self.request.shard
+        cells = [Cell(pairing, seed) for pairing in pairings for seed in seeds]
+        return cells[(index - 1) % shards :: shards]

@@ -1,0 +1,1 @@
+"""Structure search and tuning. (`reasoning_bench.search` is the function.)"""

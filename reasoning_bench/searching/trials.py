@@ -1,0 +1,150 @@
+"""The trials of a search: what to try next, which to drop, and which one wins.
+
+A trial is an ordinary cell. Suggestions depend only on a seed and on earlier trials' results, so
+an interrupted search replays itself from the stored cells and goes on where it stopped.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import optuna
+
+from reasoning_bench.data.draw import stream
+from reasoning_bench.specs.syntax import Spec
+from reasoning_bench.store.record import Record
+
+RATES = (1e-3, 3e-3, 1e-2, 2e-2)
+# From the least to the most that a family does with a problem's objects.
+FAMILIES = ("sets", "pairs", "relaxation", "subsets", "attention")
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An architecture, with the values that are fixed and those that may be tried."""
+
+    spec: Spec
+    space: Mapping[str, Sequence[Any]]
+    defaults: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Trial:
+    candidate: Candidate
+    values: Mapping[str, Any]
+    record: Record
+
+    @property
+    def score(self) -> float:
+        return self.record.accuracy("validation") or 0.0
+
+    @property
+    def complexity(self) -> tuple[int, int]:
+        family = self.record.family
+        rank = FAMILIES.index(family) if family in FAMILIES else len(FAMILIES)
+        return rank, self.record.parameters or 0
+
+
+def tie_margin(accuracy: float, problems: int) -> float:
+    """Accuracies tie within two standard errors of their difference, or half a point."""
+    return max(0.005, 2 * math.sqrt(2 * accuracy * (1 - accuracy) / problems))
+
+
+def ranked(trials: Sequence[Trial]) -> list[Trial]:
+    """The finished trials, best first, and among those that tie the simplest first."""
+    left, order = [one for one in trials if one.record.status == "done"], []
+    while left:
+        best = max(left, key=lambda one: one.score)
+        floor = best.score - tie_margin(best.score, best.record.splits["validation"].problems)
+        tied = [one for one in left if one.score >= floor]
+        order.append(min(tied, key=lambda one: (one.complexity, -one.score)))
+        left = [one for one in left if one is not order[-1]]
+    return order
+
+
+def explore(candidate: Candidate, turn: int) -> dict[str, Any]:
+    """First its defaults; then each parameter cycles through its values, in an order of its own."""
+    values = {}
+    for key, options in candidate.space.items():
+        rng = stream(0, "explore", candidate.spec.name, key, turn // len(options))
+        cycle = [options[index] for index in rng.permutation(len(options))]
+        if turn < len(options):
+            default = candidate.defaults.get(key)
+            cycle.insert(0, cycle.pop(cycle.index(default if default in options else options[0])))
+        values[key] = cycle[turn % len(options)]
+    return values
+
+
+class TpeSampler:
+    """Optuna's TPE sampler over the candidates and their spaces."""
+
+    def __init__(self, candidates: Sequence[Candidate]) -> None:
+        self.candidates = {one.spec.label: one for one in candidates}
+        self.told = 0
+        sampler = optuna.samplers.TPESampler(seed=0, n_startup_trials=1, multivariate=False)
+        verbosity = optuna.logging.get_verbosity()
+        optuna.logging.set_verbosity(optuna.logging.WARNING)
+        self.study = optuna.create_study(direction="maximize", sampler=sampler)
+        optuna.logging.set_verbosity(verbosity)
+
+    def tell(self, trials: Sequence[Trial]) -> None:
+        """All the trials so far, of which it takes in the new ones."""
+        for trial in trials[self.told :]:
+            self._add(trial)
+        self.told = len(trials)
+
+    def _add(self, trial: Trial) -> None:
+        label, space = trial.candidate.spec.label, trial.candidate.space
+        chosen = {"architecture": label} | {
+            f"{label} {key}": list(space[key]).index(value) for key, value in trial.values.items()
+        }
+        options = {"architecture": list(self.candidates)} | {
+            f"{label} {key}": list(range(len(space[key]))) for key in trial.values
+        }
+        shapes: Any = {
+            key: optuna.distributions.CategoricalDistribution(x) for key, x in options.items()
+        }
+        self.study.add_trial(
+            optuna.trial.create_trial(params=chosen, distributions=shapes, value=trial.score)
+        )
+
+    def ask(self) -> tuple[Candidate, dict[str, Any]]:
+        asked = self.study.ask()
+        label = str(asked.suggest_categorical("architecture", list(self.candidates)))
+        candidate = self.candidates[label]
+        values = {
+            key: options[asked.suggest_categorical(f"{label} {key}", list(range(len(options))))]
+            for key, options in candidate.space.items()
+        }
+        # Its result comes back through `tell`, like that of a trial which was not asked for.
+        self.study.tell(asked, state=optuna.trial.TrialState.FAIL)
+        return candidate, values
+
+
+def what_mattered(trials: Sequence[Trial], winner: Trial) -> list[dict[str, Any]]:
+    """For each choice, the best validation accuracy that each of its values reached.
+
+    Families are compared over all trials, and other choices within the winner's family. A choice
+    mattered if its best and worst values do not tie. Trials vary several things at once, so this
+    is a lead and not an ablation.
+    """
+    done = [one for one in trials if one.record.status == "done"]
+    kin = [one for one in done if one.record.family == winner.record.family]
+    choices = {
+        "family": [(one.record.family, one.score) for one in done],
+        "architecture": [(one.record.architecture_name, one.score) for one in kin],
+    }
+    for key in winner.values:
+        choices[key] = [(str(one.values[key]), one.score) for one in kin if key in one.values]
+    found = []
+    for choice, scores in choices.items():
+        best = dict(sorted(scores, key=lambda pair: pair[1]))
+        high, low = max(best.values()), min(best.values())
+        if len(best) > 1:
+            margin = max(
+                0.02, tie_margin((high + low) / 2, winner.record.splits["validation"].problems)
+            )
+            values = dict(sorted(best.items(), key=lambda pair: -pair[1]))
+            found.append({"choice": choice, "mattered": high - low > margin, "best": values})
+    return found

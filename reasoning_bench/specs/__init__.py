@@ -1,0 +1,1 @@
+"""What people type: specs and the values of their parameters."""

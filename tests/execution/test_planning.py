@@ -1,0 +1,208 @@
+"""Shards, dry runs, trackers, curves and searches."""
+
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import TINY, accuracies, write
+
+import reasoning_bench as rb
+from reasoning_bench.execution import local
+from reasoning_bench.planning.curve import default_sizes
+from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.request import make_request
+from reasoning_bench.plugins.registry import Registry
+from reasoning_bench.searching.search import _candidates
+from reasoning_bench.searching.trials import explore
+
+
+@pytest.mark.slow
+def test_shards_cover_the_plan_once_and_report_as_one(tiny):
+    options = {"architectures": "tiny:width=4", "seeds": 3, **tiny}
+    shards = [rb.run("median", shard=f"{n}/2", out=f"shard{n}", **options).cells for n in (1, 2)]
+    assert [len(cells) for cells in shards] == [3, 3]
+    whole, merged = rb.run("median", **options), rb.report("shard1", "shard2")
+    assert accuracies(merged.cells) == accuracies(whole.cells) and merged.gaps == whole.gaps
+    # With everything finished, and counted from zero, a shard is still the same share.
+    assert accuracies(rb.run("median", shard="0/2", **options).cells) == accuracies(shards[1])
+
+
+def test_a_dry_run_estimates_and_writes_nothing(tiny):
+    results = rb.run(
+        "median",
+        ["tiny:mode=slow", "tiny:mode=decline"],
+        dry_run=True,
+        recipe={"steps": 1000},
+        **tiny,
+    )
+    _, slow, declined = results.to_json()["plan"]["cells"]
+    assert slow["seconds"] >= 20 and slow["bytes"] > 0 and "for me" in declined["reason"]
+    assert "3 cells, 0 done" in str(results) and not Path("runs").exists()
+
+
+def test_cheap_cells_go_first_and_trackers_hear_of_everything(tiny, capfd, caplog):
+    heard = []
+
+    class Tracker:
+        @rb.hookimpl
+        def epoch_finished(self, cell, point):
+            heard.append((cell["architecture"], point["step"]))
+
+        @rb.hookimpl
+        def cell_finished(self, cell):
+            heard.append((cell["architecture"], cell["status"]))
+
+    class Broken:
+        @rb.hookimpl
+        def cell_finished(self, cell):
+            raise OSError("the server is down")
+
+    tiny |= {
+        "plugins": [*tiny["plugins"], Tracker(), Broken()],
+        "quiet": False,
+        "reference": "tiny:width=2000",
+    }
+    assert rb.run(
+        "median", "tiny:mode=decline", workers=1, recipe={"steps": 500, "batch_size": 2}, **tiny
+    ).ok
+    big = "tiny:width=2000"
+    assert heard == [("tiny:mode=decline", "unsupported"), (big, 250), (big, 500), (big, "done")]
+    assert (
+        "should take about" in capfd.readouterr().err
+        and caplog.text.count("the server is down") == 1
+    )
+
+
+def test_trackers_run_in_the_order_that_they_ask_for():
+    heard = []
+
+    def tracker(name, **options):
+        def plain(cell):
+            heard.append(name)
+
+        def wrapping(cell):
+            heard.append(name)
+            yield
+            raise OSError("the server is down")
+
+        hook = rb.hookimpl(**options)(wrapping if "wrapper" in options else plain)
+        return type(name, (), {"cell_finished": staticmethod(hook)})()
+
+    registry = Registry(
+        [
+            tracker("plain"),
+            tracker("first", tryfirst=True),
+            tracker("late", trylast=True),
+            tracker("around", wrapper=True),
+        ]
+    )
+    for _ in range(2):
+        registry.notify("cell_finished", cell={})
+    assert heard == ["around", *["first", "plain", "late"] * 2]
+
+
+def test_workers_follow_the_cores_and_the_memory(monkeypatch):
+    monkeypatch.setattr(local, "cores", lambda: 16)
+    monkeypatch.setattr(local, "free_memory", lambda: 64 * 10**9)
+    assert local.default_workers(["cpu"], 1, 0) == 16
+    assert local.default_workers(["cpu"], 4, 0) == local.most_workers(["cpu"], 4) == 4
+    assert local.default_workers(["cpu"], 1, 20 * 10**9) == 3
+    assert local.default_workers(["cuda:0", "cuda:1"], 1, 0) == 8
+
+
+def test_too_many_cells_are_refused():
+    planner = Planner(make_request("subset-sum", None, {"seeds": 10_000}))
+    with pytest.raises(rb.InputError, match="110,000 cells; the limit is 100,000"):
+        planner.cells([planner.pairing(planner.prepared_tasks()[0], "mlp")] * 11)
+
+
+def test_without_ray_the_error_says_how_to_get_it(tiny, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(rb.InputError, match="pip install ray"):
+        rb.run("median", "tiny", ray="auto", **tiny)
+
+
+def test_a_curve_gives_every_size_the_same_steps_and_test_set(tiny):
+    results = rb.curve(
+        "median", "tiny:width=4", sizes="400,20,100", target="99%", recipe={"epochs": 1}, **tiny
+    )
+    assert [cell["train_size"] for cell in results.cells] == [20, 100, 400] * 2
+    assert len({(cell["recipe"]["steps"], cell["baseline"]) for cell in results.cells}) == 1
+    assert [(one["bound"], one["samples"]) for one in results.samples_needed] == [
+        ("more than", 400)
+    ] * 2
+    assert "more than 400" in str(results) and "more than 400" in str(rb.report())
+    assert default_sizes(50_000) == [500, 1000, 2000, 5000, 10_000, 20_000, 50_000]
+
+
+@pytest.mark.parametrize("how", ["min", "max", "sum"])
+def test_a_search_first_tries_each_gnn_as_it_comes(how):
+    planner = Planner(make_request("count", f"gnn-{how}", {}))
+    (candidate,) = _candidates(planner, planner.prepared_tasks(harder=False)[0])
+    first, second = explore(candidate, 0), explore(candidate, 1)
+    assert first == {"layers": 1, "width": 32, "readout": how, "head": 2, "lr": 0.01}
+    assert all(second[key] != value for key, value in first.items())
+
+
+SPACE = """
+    def space(self):
+        return {"width": [1, 16], "mode": ["plain", "nan"]}
+
+    def build("""
+
+
+def test_tuning_gives_equal_trials_resumes_and_writes_a_config(tiny):
+    write("tiny.py", TINY.replace("\n    def build(", SPACE))
+    named = ["tiny:mode=a", "tiny:mode=b"]
+    best = rb.search("median", named, trials=4, seeds=1, **tiny).best
+    assert [
+        sum(f"mode={mode}" in one["architecture"] for one in best["trials"]) for mode in "ab"
+    ] == [4, 4]
+    assert {one["status"] for one in best["trials"]} == {"done", "pruned"}
+
+    trials = sorted(Path("runs/trials").glob("cells/*/*.json"))
+    trials[0].unlink()
+    written = [path.stat().st_mtime_ns for path in trials[1:]]
+    again = rb.search("median", named, trials=4, seeds=1, **tiny)
+    assert again.best == best and [path.stat().st_mtime_ns for path in trials[1:]] == written
+    assert min(cell["seed"] for cell in again.cells) >= 10_000
+
+    planner = Planner(make_request(None, None, {"config": best["config"]}))
+    assert best["architecture"] in [
+        one.architecture.label for one in planner.pairings(planner.prepared_tasks()[0], [])
+    ]
+
+
+@pytest.mark.slow
+def test_a_search_finds_the_sum_in_counting_even_if_the_task_predicts_otherwise():
+    write(
+        "tally.py",
+        """
+        import reasoning_bench as rb
+        from reasoning_bench.tasks.count import Count
+
+        class Tally(Count):
+            name, aligned = "tally", "deepsets:pooling=max"
+
+        @rb.hookimpl
+        def register_tasks():
+            return [Tally]
+        """,
+    )
+    recipe = {
+        "steps": 450,
+        "batch_size": 32,
+        "train_size": 3000,
+        "validation_size": 500,
+        "test_size": 500,
+        "validations": 2,
+    }
+    results = rb.search(
+        "tally:objects=12", plugins="tally.py", trials=16, seeds=1, recipe=recipe, device="cpu"
+    )
+    assert "sum" in results.best["architecture"] and results.best["test"] > 0.95
+    assert results.best["prediction"]["held"] is False and "did not hold" in str(results)
+    assert any(
+        one["status"] == "unsupported" and one["family"] == "subsets"
+        for one in results.best["trials"]
+    )

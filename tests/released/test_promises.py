@@ -1,0 +1,79 @@
+"""What was released keeps working. `observe.py` recorded each release in the folders here."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from released import observe
+
+import reasoning_bench as rb
+from reasoning_bench.planning.identity import TRAINING_VERSION
+
+RELEASES = sorted(path.parent for path in observe.HERE.glob("*/signatures.json"))
+# For each version of training, the folder of cells that it gave.
+TRAINED_BY = {1: observe.HERE / "0.1.0/runs"}
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request):
+    return request.param
+
+
+def recorded(release, part):
+    content = json.loads((release / f"{part}.json").read_text())
+    assert content
+    return content
+
+
+def test_signatures_only_grow(release):
+    now = observe.signatures()
+    for name, before in recorded(release, "signatures").items():
+        added = [one for one in now[name] if one not in before]
+        assert set(before) <= set(now[name]), name
+        assert all("=" in one or one.startswith("var_") for one in added), name
+        by_position = [one for one in before if one.startswith("positional")]
+        assert now[name][: len(by_position)] == by_position, name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("part", ["flags", "json-keys"])
+def test_flags_and_json_keys_only_grow(release, part):
+    now = getattr(observe, part.replace("-", "_"))()
+    for command, before in recorded(release, part).items():
+        assert before and set(before) <= set(now[command]), command
+
+
+def test_each_task_draws_the_problems_that_it_drew(release):
+    before = recorded(release, "data")
+    assert {task: observe.data_digest(task) for task in before} == before
+
+
+def test_stored_weights_predict_as_they_did(release):
+    before = recorded(release, "predictions")
+    cells = {observe.name_of(cell): cell for cell in rb.report(release / "runs").cells}
+    assert cells.keys() == before.keys()
+    for name, cell in cells.items():
+        for ours, theirs in zip(observe.predictions(cell), before[name], strict=True):
+            np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4, err_msg=name)
+
+
+def test_training_gives_the_known_losses_or_its_version_is_raised():
+    """If this fails after a deliberate change, raise TRAINING_VERSION and record new cells."""
+    known = {observe.name_of(x): x for x in rb.report(TRAINED_BY[TRAINING_VERSION]).cells}
+    specs = ["gnn-max:width=4,head=0", "bellman-ford:width=4,head=0"]
+    options = {"plugins": observe.PLUGINS, "reference": "mlp:width=4", **observe.SMOKE}
+    cells = rb.matrix(observe.WEIGHT_TASKS, specs, workers=1, **options).cells
+    assert len(cells) == 9
+    for cell in cells:
+        ours, theirs = map(observe.stored_facts, (cell, known[observe.name_of(cell)]))
+        assert ours["data"] == theirs["data"]
+        assert ours["losses"] == pytest.approx(theirs["losses"], rel=1e-4)
+
+
+def test_every_released_architecture_has_stored_weights(release):
+    classes = [x for x in recorded(release, "signatures") if x.endswith(".name")]
+    stored = {
+        Path(cell["path"]).name.partition("_")[0] for cell in rb.report(release / "runs").cells
+    }
+    assert len(stored) == sum(".architectures." in name for name in classes)
