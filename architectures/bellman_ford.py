@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 import reasoning_bench as rb
 
-from ._head import Head, HeadLayers, Layers, Width
+from ._shared import HeadLayers, Layers, Width
 
 MIX_RATE = 0.1  # W acts once a round, so it should move more slowly than the other weights
 
@@ -47,26 +47,26 @@ class Network(nn.Module):
         self.how, self.rounds = options.aggregation, options.rounds or shape.steps
         self.scale = 1 / (1 + shape.neighbours)  # keeps a sum from growing round by round
         width, channels = options.width, options.channels
-        pair = 2 * shape.features + shape.edge_features
-        self.start = rb.nn.MLP(shape.features, width, channels)
+        pair = 2 * shape.inputs + shape.edge_features
+        self.start = rb.nn.MLP(shape.inputs, width, channels)
         self.encode = rb.nn.MLP(pair, *[width] * options.depth, rectify=True)
         self.cost = rb.nn.MLP(width, channels)
         self.gate = rb.nn.MLP(width, channels) if options.gated else None
         self.mix = nn.Parameter(torch.zeros(channels, channels)) if options.mix else None
-        # For one answer a problem, each object adds a cost of ending there before the last minimum.
-        self.finish = None if shape.per_node else rb.nn.MLP(shape.features, width, channels)
-        self.head = Head(shape, channels, self.how, options.head, norm=False)
+        # Before the minimum over all objects, each adds a cost of ending there.
+        self.finish = rb.nn.MLP(shape.inputs, width, channels) if shape.pooled else None
+        self.head = rb.nn.Decoder(shape, channels, self.how, options.head, edge_width=channels)
 
-    def forward(self, batch: rb.Batch) -> Tensor:
+    def forward(self, batch: rb.Batch) -> Any:
         edges, used = rb.nn.edge_list(batch)  # [batch, slots, 2], [batch, slots]
-        edges = edges.contiguous()
-        pairs = rb.nn.gather(batch.nodes, edges.flatten(1)).unflatten(1, edges.shape[1:]).flatten(2)
+        nodes, edges = batch.inputs(), edges.contiguous()
+        pairs = rb.nn.gather(nodes, edges.flatten(1)).unflatten(1, edges.shape[1:]).flatten(2)
         if batch.edge_features is not None:
             pairs = torch.cat([pairs, batch.edge_features], dim=-1)
         hidden = self.encode(pairs)
         cost = self.cost(hidden) if self.gate is None else self.cost(hidden) * self.gate(hidden)
 
-        h = self.start(batch.nodes)  # [batch, objects, channels]
+        h = self.start(nodes)  # [batch, objects, channels]
         sizes = batch.mask.sum(1)[:, None, None]
         for done in range(1, (self.rounds or batch.mask.shape[1] - 1) + 1):
             sent = h if self.mix is None else h + h @ (MIX_RATE * self.mix)
@@ -79,9 +79,8 @@ class Network(nn.Module):
                     break
             h = relaxed
         if self.finish is not None:
-            h = h + self.finish(batch.nodes)
-        out: Tensor = self.head(h, batch.mask)
-        return out
+            h = h + self.finish(nodes)
+        return self.head(h, batch, edges=cost)
 
 
 @rb.hookimpl

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 import reasoning_bench as rb
 
-from ._head import Head, HeadLayers, Layers, Width, need_a_set
+from ._shared import HeadLayers, Layers, Width, need_a_set
 
 
 @dataclass(frozen=True)
@@ -35,19 +35,18 @@ class DeepSets(rb.Architecture):
 class Network(nn.Module):
     def __init__(self, sets: DeepSets, shape: rb.Shape) -> None:
         super().__init__()
-        self.pooling, self.per_node = sets.pooling, shape.per_node
-        self.encode = rb.nn.MLP(shape.features, *[sets.width] * sets.layers)
-        self.head = Head(
-            shape, sets.width * (1 + shape.per_node), sets.pooling, sets.head, sets.norm
+        self.pooling, self.pooled = sets.pooling, shape.pooled
+        self.encode = rb.nn.MLP(shape.inputs, *[sets.width] * sets.layers)
+        self.head = rb.nn.Decoder(
+            shape, sets.width * (2 - shape.pooled), sets.pooling, sets.head, sets.norm
         )
 
-    def forward(self, batch: rb.Batch) -> Tensor:
-        h = self.encode(batch.nodes)  # [batch, objects, width]
-        if self.per_node:  # each object answers from itself and the pooled set
+    def forward(self, batch: rb.Batch) -> Any:
+        h = self.encode(batch.inputs())  # [batch, objects, width]
+        if not self.pooled:  # each object answers from itself and the pooled set
             whole = rb.nn.pool(h, batch.mask, self.pooling) * self.head.scale
             h = torch.cat([h, whole[:, None].expand_as(h)], dim=-1)
-        out: Tensor = self.head(h, batch.mask)
-        return out
+        return self.head(h, batch)
 
 
 @rb.hookimpl

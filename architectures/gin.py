@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from torch import Tensor, nn
+from torch import nn
 
 import reasoning_bench as rb
 
-from ._head import Head, HeadLayers, Layers, Width
+from ._shared import HeadLayers, Layers, Width
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Network(nn.Module):
         super().__init__()
         width = gin.width
         self.edge_features, self.scale = shape.edge_features, 1 / shape.neighbours
-        self.embed = rb.nn.MLP(shape.features, width)
+        self.embed = rb.nn.MLP(shape.inputs, width)
         self.layers = nn.ModuleList()
         for _ in range(gin.layers):
             update = nn.Sequential(nn.Linear(width, width), nn.ReLU(), nn.Linear(width, width))
@@ -47,17 +47,16 @@ class Network(nn.Module):
                 if shape.edge_features
                 else GINConv(update, **options)
             )
-        self.head = Head(shape, width, gin.readout, gin.head, norm=True)
+        self.head = rb.nn.Decoder(shape, width, gin.readout, gin.head, norm=True)
 
-    def forward(self, batch: rb.Batch) -> Tensor:
+    def forward(self, batch: rb.Batch) -> Any:
         graph = batch.to_pyg()
         edges = (graph.edge_index, graph.edge_attr) if self.edge_features else (graph.edge_index,)
-        h = self.embed(graph.x)  # [real objects of all problems, width]
+        h = self.embed(batch.inputs()[batch.mask])  # [real objects of all problems, width]
         for layer in self.layers:
             h = h + layer(h * self.scale, *edges)
         padded = h.new_zeros(*batch.mask.shape, h.shape[-1])
-        out: Tensor = self.head(padded.masked_scatter(batch.mask[..., None], h), batch.mask)
-        return out
+        return self.head(padded.masked_scatter(batch.mask[..., None], h), batch)
 
 
 @rb.hookimpl

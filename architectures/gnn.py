@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar
 
-from torch import Tensor, nn
+from torch import nn
 
 import reasoning_bench as rb
 
-from ._head import Head, HeadLayers, Layers, Width
+from ._shared import HeadLayers, Layers, Width
 
 
 @dataclass(frozen=True)
@@ -59,24 +59,25 @@ class Network(nn.Module):
     def __init__(self, gnn: GNN, shape: rb.Shape) -> None:
         super().__init__()
         self.scale = 1 / shape.neighbours if gnn.norm and gnn.aggregation == "sum" else 1.0
-        self.embed = rb.nn.MLP(shape.features, gnn.width) if gnn.skip else None
-        inputs = [shape.features] + [gnn.width] * (gnn.layers - 1)
+        self.embed = rb.nn.MLP(shape.inputs, gnn.width) if gnn.skip else None
+        inputs = [shape.inputs] + [gnn.width] * (gnn.layers - 1)
         self.layers = nn.ModuleList(
             rb.nn.MessageLayer(size, gnn.width, gnn.aggregation, gnn.depth, shape.edge_features)
             for size in inputs
         )
-        self.head = Head(shape, gnn.width, gnn.readout or gnn.aggregation, gnn.head, gnn.norm)
+        self.head = rb.nn.Decoder(
+            shape, gnn.width, gnn.readout or gnn.aggregation, gnn.head, gnn.norm
+        )
 
-    def forward(self, batch: rb.Batch) -> Tensor:
-        h = batch.nodes  # [batch, objects, features], then [batch, objects, width]
+    def forward(self, batch: rb.Batch) -> Any:
+        h = batch.inputs()  # [batch, objects, features], then [batch, objects, width]
         for index, layer in enumerate(self.layers):
             messages = layer(h, batch)
             if self.embed is None:
                 h = messages * self.scale
             else:
                 h = (h if index else self.embed(h)).add(messages, alpha=self.scale)
-        out: Tensor = self.head(h, batch.mask)
-        return out
+        return self.head(h, batch)
 
 
 @rb.hookimpl

@@ -1,6 +1,7 @@
 """Multilayer perceptrons on a whole problem laid out as one vector, as it comes or sorted."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -8,9 +9,10 @@ from torch import Tensor, nn
 
 import reasoning_bench as rb
 
-from ._head import Layers, Width, need_a_set
+from ._shared import Layers, Width, need_a_set
 
 MOST_INPUTS = 200_000
+STATE = 32  # numbers for each object, where a decoder has to read the answer from them
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class MLP(rb.Architecture):
     width: Width = 256
 
     def build(self, shape: rb.Shape) -> nn.Module:
-        return Flat(shape, [self.width] * self.layers)
+        if shape.parallel_edges and shape.edge_features:
+            raise rb.Unsupported("an adjacency matrix cannot hold the features of parallel edges")
+        return for_any_answer(shape, lambda own: Flat(own, [self.width] * self.layers))
 
     def space(self) -> dict[str, list[Any]]:
         return {"layers": [1, 2, 3, 5], "width": [64, 128, 256, 512]}
@@ -51,14 +55,31 @@ class SortedMLP(MLP):
                     f"no column {self.column!r} among {list(dict.fromkeys(names))}"
                 )
             by = names.index(self.column)
-        return Sorted(Flat(shape, [self.width] * self.layers, norm=True), by, shape.per_node)
+        hidden = [self.width] * self.layers
+        return for_any_answer(shape, lambda own: Sorted(Flat(own, hidden, True), by, own.per_node))
+
+
+def for_any_answer(shape: rb.Shape, network: Callable[[rb.Shape], nn.Module]) -> nn.Module:
+    if shape.simple:
+        return network(shape)
+    states = network(replace(shape, outputs=STATE, per_node=True, answers={}))
+    return Decoded(states, rb.nn.Decoder(shape, STATE, layers=1))
+
+
+class Decoded(nn.Module):
+    def __init__(self, states: nn.Module, head: rb.nn.Decoder) -> None:
+        super().__init__()
+        self.states, self.head = states, head
+
+    def forward(self, batch: rb.Batch) -> Any:
+        return self.head(self.states(batch), batch)
 
 
 class Flat(nn.Module):
     def __init__(self, shape: rb.Shape, hidden: list[int], norm: bool = False) -> None:
         super().__init__()
         self.shape = shape
-        inputs = shape.objects * (shape.features + shape.ragged)
+        inputs = shape.objects * (shape.inputs + shape.ragged)
         inputs += shape.graph * shape.objects**2 * (1 + shape.edge_features)
         if inputs > MOST_INPUTS:
             raise rb.Unsupported(f"it would need {inputs:,} inputs; its limit is {MOST_INPUTS:,}")
@@ -70,7 +91,7 @@ class Flat(nn.Module):
         room = self.shape.objects
         if objects > room:
             raise rb.Unsupported(f"its input has room for {room} objects, not {objects}")
-        rows = batch.nodes
+        rows = batch.inputs()
         if self.shape.ragged:  # tell padding from an object that happens to be all zeros
             rows = torch.cat([rows, batch.mask[..., None].to(rows.dtype)], dim=-1)
         x = nn.functional.pad(rows, (0, 0, 0, room - objects)).flatten(1)
@@ -103,7 +124,7 @@ class Sorted(nn.Module):
 
     def forward(self, batch: rb.Batch) -> Tensor:
         order = rb.nn.sort_objects(batch.nodes, batch.mask, self.by)
-        out: Tensor = self.flat(rb.Batch(rb.nn.gather(batch.nodes, order), batch.mask))
+        out: Tensor = self.flat(rb.Batch(rb.nn.gather(batch.inputs(), order), batch.mask))
         return rb.nn.gather(out, order.argsort(dim=1)) if self.per_node else out
 
 

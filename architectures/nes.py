@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 import reasoning_bench as rb
 
-from ._head import Head, HeadLayers, Width, need_a_set
+from ._shared import HeadLayers, Width, need_a_set
 
 
 @dataclass(frozen=True)
@@ -26,8 +26,10 @@ class NES(rb.Architecture):
 
     def build(self, shape: rb.Shape) -> nn.Module:
         need_a_set(shape)
-        if shape.per_node:
-            raise rb.Unsupported("it pools subsets into one answer, and has none for each node")
+        if not shape.pooled:
+            raise rb.Unsupported(
+                "it pools subsets into one answer, and has none about single objects"
+            )
         self.check_size(shape.objects)
         return Network(self, shape)
 
@@ -43,15 +45,15 @@ class Network(nn.Module):
     def __init__(self, nes: NES, shape: rb.Shape) -> None:
         super().__init__()
         self.nes, self.ordered = nes, shape.ordered
-        self.embed = nn.Linear(shape.features, nes.width, bias=False)
+        self.embed = nn.Linear(shape.inputs, nes.width, bias=False)
         self.lstm = nn.LSTMCell(nes.width, nes.width) if nes.encoder == "lstm" else None
         self.judge = rb.nn.MLP(nes.width, nes.width, nes.width)
-        self.head = Head(shape, nes.width, "max", nes.head, norm=True)
+        self.head = rb.nn.Decoder(shape, nes.width, "max", nes.head, norm=True)
 
-    def forward(self, batch: rb.Batch) -> Tensor:
+    def forward(self, batch: rb.Batch) -> Any:
         count, objects = batch.mask.shape
         self.nes.check_size(objects)
-        nodes = batch.nodes
+        nodes = batch.inputs()
         if self.lstm is not None and not self.ordered:  # an LSTM would notice the order
             nodes = rb.nn.gather(nodes, rb.nn.sort_objects(nodes, batch.mask))
 
@@ -68,8 +70,8 @@ class Network(nn.Module):
                 )
                 added, cell = state[0].view_as(h), torch.cat([cell, state[1].view_as(h)], dim=1)
             h, real = torch.cat([h, added], dim=1), torch.cat([real, real & present], dim=1)
-        out: Tensor = self.head(self.judge(h[:, 1:]), real[:, 1:])
-        return out
+        subsets = self.judge(h[:, 1:])
+        return self.head(subsets, rb.Batch(subsets, real[:, 1:]))
 
 
 @rb.hookimpl

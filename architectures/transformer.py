@@ -1,18 +1,18 @@
-"""A transformer encoder (Vaswani et al., 2017) without positions, so that it reads a set."""
+"""A transformer encoder (Vaswani et al., 2017), which sees positions only where order matters."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from torch import Tensor, nn
+from torch import nn
 
 import reasoning_bench as rb
 
-from ._head import Head, HeadLayers, Layers, Width, need_a_set
+from ._shared import HeadLayers, Layers, Width, need_a_set
 
 
 @dataclass(frozen=True)
 class Transformer(rb.Architecture):
-    """Self-attention among the objects, without positions."""
+    """Self-attention among the objects."""
 
     name = "transformer"
     family = "attention"
@@ -39,21 +39,20 @@ class Network(nn.Module):
     def __init__(self, options: Transformer, shape: rb.Shape) -> None:
         super().__init__()
         width = options.width
-        self.embed = rb.nn.MLP(shape.features, width)
+        self.embed = rb.nn.MLP(shape.inputs, width)
         self.layers = nn.ModuleList(
             nn.TransformerEncoderLayer(
                 width, options.heads, 2 * width, dropout=0.0, batch_first=True, norm_first=True
             )
             for _ in range(options.layers)
         )
-        self.head = Head(shape, width, options.readout, options.head, norm=True)
+        self.head = rb.nn.Decoder(shape, width, options.readout, options.head, norm=True)
 
-    def forward(self, batch: rb.Batch) -> Tensor:
-        h = self.embed(batch.nodes)  # [batch, objects, width]
+    def forward(self, batch: rb.Batch) -> Any:
+        h = self.embed(batch.inputs())  # [batch, objects, width]
         for layer in self.layers:
             h = layer(h, src_key_padding_mask=~batch.mask)
-        out: Tensor = self.head(h, batch.mask)
-        return out
+        return self.head(h, batch)
 
 
 @rb.hookimpl

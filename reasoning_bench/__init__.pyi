@@ -5,9 +5,12 @@ from .api import matrix as matrix
 from .api import pyg_data as pyg_data
 from .api import run as run
 from .api import search as search
+from .api import task as task
 from .checks.run_checks import check as check
 from .contracts.answers import Classes as Classes
+from .contracts.answers import Mask as Mask
 from .contracts.answers import Number as Number
+from .contracts.answers import Pointer as Pointer
 from .contracts.architecture import Architecture as Architecture
 from .contracts.architecture import Shape as Shape
 from .contracts.batch import Batch as Batch

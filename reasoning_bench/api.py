@@ -1,10 +1,9 @@
 """The commands as Python functions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-
+from reasoning_bench.contracts.task import Task
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution.dry_run import dry_run
 from reasoning_bench.execution.runner import Runner
@@ -13,6 +12,8 @@ from reasoning_bench.planning.curve import checked_target, curve_cells
 from reasoning_bench.planning.export import exported
 from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner
 from reasoning_bench.planning.request import make_request
+from reasoning_bench.plugins.configured import choose
+from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.progress import Progress
 from reasoning_bench.reporting.results import DEFAULT_TARGET, Results
 
@@ -69,24 +70,14 @@ def pyg_data(
     task: Any, count: int, *, seed: int = 0, split: str = "train", **options: Any
 ) -> list[Any]:
     """Raw problems as PyG `Data`, with the answer as `y`. A set becomes a complete graph."""
-    import torch
-    from torch_geometric.data import Data
+    from reasoning_bench.training.pyg_data import as_pyg
 
-    data = exported(_planner_for(task, None, options), count, seed, split)
-    graphs = []
-    for problem, answer in zip(data.problems, data.answers, strict=True):
-        size, features = len(problem.nodes), problem.edge_features
-        edges = np.argwhere(~np.eye(size, dtype=bool)) if problem.edges is None else problem.edges
-        y = torch.tensor(np.atleast_1d(answer)[:size])
-        graph = Data(
-            x=torch.tensor(problem.nodes, dtype=torch.float32),
-            edge_index=torch.tensor(edges).T.contiguous(),
-            y=y.float() if y.is_floating_point() else y.long(),
-        )
-        if features is not None and features.shape[1]:
-            graph.edge_attr = torch.tensor(features, dtype=torch.float32)
-        graphs.append(graph)
-    return graphs
+    return as_pyg(exported(_planner_for(task, None, options), count, seed, split)[0])
+
+
+def task(spec: Any, plugins: Iterable[object] = ()) -> Task:
+    """The task that a spec names, with its parameters set."""
+    return choose(Registry(plugins).tasks, spec).plugin
 
 
 def _planner_for(task: Any, architectures: Any, options: dict[str, Any]) -> Planner:

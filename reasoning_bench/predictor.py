@@ -1,42 +1,57 @@
 """A stored cell as a model that answers raw problems."""
 
-from collections.abc import Iterable, Mapping
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pydantic
 import torch
 from numpy.typing import ArrayLike
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.answers import Kinds
+from reasoning_bench.contracts.architecture import Architecture
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.contracts.problems import Problems
 from reasoning_bench.data.encoding import Encoding
-from reasoning_bench.data.labelled import checked_problems
+from reasoning_bench.data.labelled import as_given
+from reasoning_bench.data.validation import checked_problems
 from reasoning_bench.errors import InputError, blamed_on
-from reasoning_bench.plugins.configured import choose
+from reasoning_bench.plugins.configured import ConfiguredPlugin, choose
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.specs.syntax import Spec
-from reasoning_bench.store.folder import Folder, read_record
+from reasoning_bench.store.folder import Damaged, Folder, read_record
+from reasoning_bench.store.record import Record
+from reasoning_bench.training.behaviour import observe
 from reasoning_bench.training.device_split import DeviceSplit
-from reasoning_bench.training.evaluate import predict
-from reasoning_bench.training.perform import restore
+from reasoning_bench.training.evaluate import batch_sizes, predict
+from reasoning_bench.training.network import restore, shape_from_json
+
+logger = logging.getLogger(__name__)
 
 
 class Predictor:
     """A trained network, `module`, with the encoding of its training set."""
 
-    def __init__(self, module: torch.nn.Module, encoding: Encoding, hints: Hints) -> None:
-        self.module, self._encoding, self._hints = module, encoding, hints
+    def __init__(
+        self, load: Callable[[], torch.nn.Module], encoding: Encoding, hints: Hints
+    ) -> None:
+        self.module, self._spare, self._encoding, self._hints = load(), load(), encoding, hints
 
-    def predict(self, problems: Problems | ArrayLike) -> Array:
-        """Classes or numbers for raw problems, or for an array [problems, objects, features]."""
+    def predict(self, problems: Problems | ArrayLike) -> Any:
+        """Answers to raw problems, or to an array [problems, objects, features].
+
+        They are one array, or a mapping where the task's outputs have names.
+        """
         raw = checked_problems(problems if isinstance(problems, Problems) else Problems(problems))
         if not len(raw):
             raise InputError("there are no problems to predict")
-        device = next(self.module.parameters()).device
-        data = DeviceSplit(self._encoding.inputs(raw, self._hints), None, device)
-        return predict(self.module, data, self._encoding)[0]
+        encoding, device = self._encoding, next(self.module.parameters()).device
+        data = DeviceSplit(encoding.kinds, device, encoding.inputs(raw, self._hints))
+        for note in encoding.unseen(raw, self._hints):
+            logger.warning("%s", note)
+        predicted, _ = predict(self.module, data, batch_sizes(self._spare.to(device), data))
+        return as_given(encoding.decode(predicted))
 
 
 def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] = ()) -> Predictor:
@@ -44,13 +59,15 @@ def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] =
 
     A task or architecture that is not installed needs its file or class among `plugins`.
     """
-    path = Path(cell["path"] if isinstance(cell, Mapping) else cell).with_suffix(".json")
+    path = (
+        Path(cell["path"] if isinstance(cell, Mapping) else cell).expanduser().with_suffix(".json")
+    )
     try:
         record = read_record(path, path.read_bytes())
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except pydantic.ValidationError as error:
-        raise InputError(f"{path} is not a whole cell: {error.errors()[0]['msg']}") from None
+    except Damaged as error:
+        raise InputError(f"{path} is not a whole cell: {error}") from None
     if record.shape is None or record.encoding is None:
         raise InputError(f"{path} has no model; the cell is {record.status}: {record.reason}")
     weights = Folder(path.parent).weights(record, path.with_suffix(".safetensors"))
@@ -60,6 +77,29 @@ def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] =
     task = choose(registry.tasks, Spec(record.task_name, record.task_parameters))
     spec = Spec(record.architecture_name, record.architecture_parameters)
     architecture = choose(registry.architectures, spec)
+    encoding = Encoding.from_json(record.encoding)
+    shape = shape_from_json(record.shape, encoding.kinds)
     with blamed_on(f"the weights in {path.parent} do not load into {spec.name!r} as it is now"):
-        module = restore(architecture.plugin, record.shape, weights)
-    return Predictor(module, Encoding.from_json(record.encoding), task.plugin.hints())
+        load = partial(restore, architecture.plugin, shape, weights)
+        predictor = Predictor(load, encoding, task.plugin.hints())
+        if _has_changed(architecture, record, encoding.kinds):
+            logger.warning(
+                "The code of %s has changed since %s was trained, so its predictions may not be "
+                "those that were scored.",
+                spec.name,
+                path,
+            )
+    return predictor
+
+
+def _has_changed(
+    architecture: ConfiguredPlugin[Architecture], record: Record, kinds: Kinds
+) -> bool:
+    if record.code not in (None, architecture.code):
+        return True
+    if (before := record.behaviour) is None:
+        return False
+    with torch.enable_grad():
+        return not before.matches(
+            observe(architecture.plugin, shape_from_json(before.shape, kinds))
+        )

@@ -11,6 +11,7 @@ from rich.table import Table
 
 from reasoning_bench.execution.events import (
     CellFinished,
+    Drawn,
     Ended,
     Event,
     HeldElsewhere,
@@ -46,6 +47,8 @@ class Progress:
             case Preparing(cells, workers, place):
                 self.workers = workers
                 self._say(f"Running {counted(cells, 'cell')} on {place}, {workers} at a time.")
+            case Drawn(task, notes) if notes:
+                self._say(" ".join([f"{task}:", *notes]))
             case Training(costs, timed):
                 self._start(costs, timed)
             case WorkerSaid(cell, Started()):

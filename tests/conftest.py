@@ -3,7 +3,9 @@ import torch
 from helpers import MEDIAN, TINY, write
 from hypothesis import HealthCheck, settings
 
+from reasoning_bench.execution import local
 from reasoning_bench.plugins.registry import Registry
+from reasoning_bench.training.perform import perform
 
 settings.register_profile(
     "seeded",
@@ -37,6 +39,20 @@ def tiny(plugins):
         "device": "cpu",
         "quiet": True,
     }
+
+
+@pytest.fixture
+def no_workers(monkeypatch):
+    """Jobs run in the test's process, which spares the seconds that a worker takes to start."""
+
+    def run(worker, job):
+        messages = []
+        outcome = perform(job, worker.device, messages.append)
+        return [*messages, outcome]
+
+    monkeypatch.setattr(local, "cores", lambda: 1)
+    monkeypatch.setattr(local.Worker, "start", lambda worker: None)
+    monkeypatch.setattr(local.Worker, "run", run)
 
 
 @pytest.fixture(scope="session")

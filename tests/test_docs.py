@@ -15,6 +15,7 @@ import reasoning_bench as rb
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs/examples"
+BFS = (EXAMPLES / "bfs.py").read_text()
 SETTING_UP = ([], ["make", "run"], ["make", "test"], ["pip", "install", "."])
 TRAINS = ("run", "matrix", "curve", "search")
 
@@ -31,6 +32,8 @@ def test_the_commands_and_snippets_run(page):
     for language, text in blocks(page, "sh|python|yaml"):
         if text == MEDIAN:
             write("median.py", text)
+        elif text == BFS:
+            write("bfs.py", text)
         elif language == "python":
             subprocess.run(
                 [sys.executable, write("snippet.py", text)], env=environment(), check=True
@@ -51,6 +54,7 @@ def test_the_pages_that_teach_have_blocks_to_run():
 
 def test_the_tutorial_opens_with_the_example():
     assert blocks(ROOT / "docs/plugins.md", "python")[0][1] == MEDIAN
+    assert ("python", BFS) in blocks(ROOT / "docs/plugins.md", "python")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -73,11 +77,12 @@ def test_the_results_page_says_what_the_stored_cells_hold():
 
 def test_the_example_plugins_pass_check():
     found = rb.check(
-        files=[EXAMPLES / name for name in ("median.py", "reachable.py", "gat.py")]
+        files=[EXAMPLES / name for name in ("median.py", "reachable.py", "bfs.py", "gat.py")]
     ).plugins
     assert {name: [one.level for one in own] for name, own in found.items()} == {
         "task median": [],
         "task reachable": [],
+        "task bfs": [],
         "architecture gat": ["note"],
     }
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from torch import nn
-from torch_geometric.nn import GAT, global_max_pool
+from torch_geometric.nn import GAT
 
 import reasoning_bench as rb
 
@@ -23,16 +23,15 @@ class GraphAttention(rb.Architecture):
 class Network(nn.Module):
     def __init__(self, shape, layers, width):
         super().__init__()
-        self.per_node, self.head = shape.per_node, rb.nn.MLP(width, 128, shape.outputs)
-        self.gat = GAT(shape.features, width, layers, v2=True, edge_dim=shape.edge_features or None)
+        self.decode = rb.nn.Decoder(shape, width, layers=1)
+        self.gat = GAT(shape.inputs, width, layers, v2=True, edge_dim=shape.edge_features or None)
 
     def forward(self, batch):
         graph = batch.to_pyg()
-        h = self.gat(graph.x, graph.edge_index, edge_attr=graph.edge_attr)  # [real nodes, width]
-        if not self.per_node:
-            return self.head(global_max_pool(h, graph.batch))
+        x = batch.inputs()[batch.mask]  # [real nodes, inputs]
+        h = self.gat(x, graph.edge_index, edge_attr=graph.edge_attr)
         padded = h.new_zeros(*batch.mask.shape, h.shape[1])
-        return self.head(padded.masked_scatter(batch.mask[..., None], h))
+        return self.decode(padded.masked_scatter(batch.mask[..., None], h), batch)
 
 
 @rb.hookimpl

@@ -16,7 +16,7 @@ class Reachable(rb.Task):
     nodes: int = 12  # at most
 
     def answer(self):
-        return rb.Classes(2, per_node=True)
+        return rb.Classes(2, per="node")
 
     def sample(self, rng, count):
         sizes = rng.integers(self.nodes // 2, self.nodes + 1, count)

@@ -1,47 +1,61 @@
 """Faults of an architecture, looked for on tiny random problems of every kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from reasoning_bench.checks.findings import Finding, example
-from reasoning_bench.contracts.answers import Answer, Array, Classes, Number
-from reasoning_bench.contracts.architecture import Architecture, Shape
+from reasoning_bench.contracts.answers import UNNAMED, Answer, Classes, Mask, Number, Pointer
+from reasoning_bench.contracts.architecture import Architecture, Shape, answer_fields
 from reasoning_bench.contracts.batch import Batch
+from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.errors import Unsupported, describe
-from reasoning_bench.training.device_split import DeviceSplit, losses, outputs_of
+from reasoning_bench.training.device_split import DeviceSplit
+from reasoning_bench.training.memory import Watcher
 from reasoning_bench.training.meta_device_check import MixedDevices, OneDevice, step_on_meta_device
-from reasoning_bench.training.perform import build
+from reasoning_bench.training.network import build
+from reasoning_bench.training.outputs import outputs_of
+from reasoning_bench.training.random_problems import random_split
 
 FEATURES, EDGE_FEATURES = 3, 2
 SIZES = (1, 2, 3, 4, 6)  # objects in the problems of a ragged batch
 KINDS = (Classes(5), Number(), Classes(5, per_node=True), Number(per_node=True))
+ON_SETS: Mapping[str, Answer] = {
+    "whole": Mask(),
+    "object": Pointer(),
+    "per-node": Pointer("node"),
+    "per-pair": Classes(3, per="pair"),
+    "third": Pointer("pair"),
+}
+ON_GRAPHS = {"neighbour": Pointer("node", True), "edge": Mask("edge"), "via": Pointer("edge")}
 
 
 @dataclass(frozen=True)
 class Case:
     """A kind of task, with a batch of its problems."""
 
-    kind: Answer
+    kind: Answer | Mapping[str, Answer]
     graph: bool
     edge_features: int = 0
     sizes: tuple[int, ...] = SIZES
+    context: int = 0
 
     def __str__(self) -> str:
         columns = f" with {self.edge_features} edge features" if self.graph else ""
+        columns += " and a context" * bool(self.context)
         return f"{'graphs' if self.graph else 'sets'}{columns}, {self.kind}"
 
     @property
     def shape(self) -> Shape:
+        kinds = self.kind if isinstance(self.kind, Mapping) else {UNNAMED: self.kind}
         return Shape(
             features=FEATURES,
             objects=max(self.sizes),
-            outputs=self.kind.count if isinstance(self.kind, Classes) else 1,
-            per_node=self.kind.per_node,
+            **answer_fields(kinds),
+            context=self.context,
             graph=self.graph,
             edge_features=self.edge_features,
             ragged=len(set(self.sizes)) > 1,
@@ -49,21 +63,8 @@ class Case:
             columns=tuple(f"column {index}" for index in range(FEATURES)),
         )
 
-    def arrays(self) -> tuple[dict[str, Array], Array]:
-        rng, sizes = np.random.default_rng(0), np.array(self.sizes)
-        mask = np.arange(sizes.max()) < sizes[:, None]
-        nodes = rng.standard_normal((*mask.shape, FEATURES), np.float32) * mask[..., None]
-        inputs = {"nodes": nodes, "mask": mask}
-        if self.graph:
-            used = np.arange(2 * sizes.max()) < 2 * sizes[:, None] - 2
-            sources = rng.integers(0, sizes[:, None], used.shape)
-            hops = rng.integers(1, sizes[:, None].clip(2), used.shape)
-            targets = (sources + hops) % sizes[:, None]
-            features = rng.standard_normal((*used.shape, self.edge_features), np.float32)
-            inputs["edges"] = np.stack([sources, targets], axis=-1) * used[..., None]
-            inputs |= {"edge_features": features * used[..., None], "edge_mask": used}
-        answers = rng.integers(0, 5, mask.shape if self.kind.per_node else len(sizes))
-        return inputs, answers if isinstance(self.kind, Classes) else answers.astype(np.float32)
+    def data(self, device: str = "cpu") -> DeviceSplit:
+        return random_split(self.shape, self.sizes, device)
 
 
 class CaseCheck:
@@ -71,7 +72,7 @@ class CaseCheck:
 
     def __init__(self, architecture: Architecture, case: Case) -> None:
         self.architecture, self.case = architecture, case
-        self.data = DeviceSplit(*case.arrays(), torch.device("cpu"))
+        self.data = case.data()
         self.model = build(architecture, case.shape)
         self.outputs(self.batch())  # gives lazy layers their sizes
         with torch.no_grad():  # a layer that starts at zero would hide what lies before it
@@ -80,20 +81,32 @@ class CaseCheck:
         self.reached: dict[str, bool] = {}
 
     def batch(self, *rows: int) -> Batch:
-        return self.data.batch(torch.tensor(rows or range(len(self.data)), device="cpu"))
+        return self.data.batch(
+            torch.tensor(rows or range(len(self.data)), device="cpu"), self.data.whole
+        )
 
     @torch.no_grad()
-    def outputs(self, batch: Batch, row: int = 0) -> Tensor:
-        """What the model says about one problem of a batch, in evaluation mode."""
-        size = int(batch.mask[row].sum())
-        out = outputs_of(self.model.eval(), batch, self.case.kind)[row]
-        return out[:size] if self.case.kind.per_node else out
+    def outputs(self, batch: Batch, row: int = 0, back: int = 0) -> Tensor:
+        """All that the model says about one problem, with its objects moved `back` places."""
+        size, slots, edges = int(batch.mask[row].sum()), 0, 0
+        if batch.edge_mask is not None:
+            slots, edges = batch.edge_mask.shape[1], int(batch.edge_mask[row].sum())
+        real = {"node": torch.arange(size).roll(-back), "edge": torch.arange(edges)}
+        real["link"] = torch.cat([real["edge"], slots + real["node"]])
+        outputs, parts = outputs_of(self.model.eval(), batch, self.data.kinds)[0], []
+        for name, kind in self.data.kinds.items():
+            scores = outputs[name][row]
+            for dimension, axis in enumerate(kind.score_axes):
+                scores = scores.index_select(dimension, real[axis])
+            parts.append(scores.flatten())
+        return torch.cat(parts)
 
     def fault_gradients(self) -> Finding | None:
-        batch, kind, targets = self.batch(), self.case.kind, self.data.targets
-        assert targets is not None
+        batch, data = self.batch(), self.data
         named = {name: one for name, one in self.model.named_parameters() if one.requires_grad}
-        loss = losses(outputs_of(self.model.train(), batch, kind), targets, batch.mask, kind).mean()
+        outputs, extra = outputs_of(self.model.train(), batch, data.kinds)
+        loss = data.losses(outputs, batch, torch.arange(len(data)), data.whole).mean()
+        loss = loss if extra is None else loss + extra
         if not (named and loss.requires_grad):
             cause = "the output is detached or made by argmax, or layers are kept in a plain list"
             return self._fault("gradients", "no gradient reaches any parameter", cause)
@@ -134,15 +147,12 @@ class CaseCheck:
             "padding",
             "a problem's output depends on its padding",
             "a pooling ignores batch.mask, or messages ignore batch.edge_mask; see rb.nn.pool",
-            lambda row: (self.outputs(_unpadded(self.batch(row))), self.outputs(self.batch(row))),
+            lambda row: (self.outputs(self._unpadded(row)), self.outputs(self.batch(row))),
         )
 
     def fault_order(self) -> Finding | None:
         def both(row: int) -> tuple[Tensor, Tensor]:
-            after = self.outputs(_rotated(self.batch(row)))
-            if self.case.kind.per_node:
-                after = after.roll(-1, 0)
-            return self.outputs(self.batch(row)), after
+            return self.outputs(self.batch(row)), self.outputs(_rotated(self.batch(row)), back=1)
 
         if not self.architecture.order_invariant:
             return None
@@ -157,7 +167,7 @@ class CaseCheck:
             "or layers in a plain list instead of nn.ModuleList"
         )
         try:
-            step_on_meta_device(self.model, *self.case.arrays(), self.case.kind)
+            step_on_meta_device(self.model, self.case.data("meta"))
         except MixedDevices as error:
             return self._fault("devices", f"on a GPU this would fail: {describe(error)}", cause)
         except Exception as error:
@@ -170,6 +180,11 @@ class CaseCheck:
                 "note", "capture", message, f"it waits for values from the device{place}"
             )
         return None
+
+    def _unpadded(self, row: int) -> Batch:
+        data = self.data
+        own = Bucket(data.whole.members, int(data.sizes[row]), int(data.edge_counts[row]), 1)
+        return data.batch(torch.tensor([row]), own)
 
     def _stray_beyond_a_read(self) -> str | None:
         """Swap the roles: the model on the CPU, and on `meta` what is made without a device."""
@@ -205,11 +220,17 @@ class CaseCheck:
 def findings(architecture: Architecture) -> list[Finding]:
     """The first finding of each kind."""
     cases = [Case(kind, graph, EDGE_FEATURES * graph) for graph in (False, True) for kind in KINDS]
+    cases += [
+        Case(Number(), graph=True),
+        Case(Number(), graph=False, context=2),
+        Case(ON_SETS, False),
+    ]
+    cases.append(Case({**ON_SETS, **ON_GRAPHS}, True, EDGE_FEATURES))
     found: dict[str, Finding] = {}
     reached: dict[str, bool] = {}
     accepted = 0
     with torch.random.fork_rng(devices=[]), _one_thread():
-        for case in (*cases, Case(Number(), graph=True)):
+        for case in cases:
             for variant in (case, replace(case, sizes=(max(SIZES),) * 3)):  # it may decline padding
                 try:
                     for finding in _try(architecture, variant, reached):
@@ -244,6 +265,8 @@ def _one_thread() -> Iterator[None]:
 def _try(architecture: Architecture, case: Case, reached: dict[str, bool]) -> Iterator[Finding]:
     try:
         checker = CaseCheck(architecture, case)
+        if case.context and "context" not in Watcher(checker.model, checker.batch()).read:
+            raise Unsupported
         broken = checker.fault_gradients()
         for name, now in checker.reached.items():
             reached[name] = reached.get(name, False) or now
@@ -261,26 +284,14 @@ def _try(architecture: Architecture, case: Case, reached: dict[str, bool]) -> It
     except Exception as error:
         message = describe(error)
         if "the model must return" in message:
-            check, cause = "shape", "it ignores shape.outputs or shape.per_node"
+            check, cause = (
+                "shape",
+                "it ignores what shape says of the answer; rb.nn.Decoder fits any",
+            )
         else:
             check, cause = "crash", "see the line that the message names"
         advice = "; to decline such tasks, raise rb.Unsupported(reason) in build()"
         yield Finding("fault", check, message, cause + advice, f"case: {case}")
-
-
-def _unpadded(batch: Batch) -> Batch:
-    size = int(batch.mask.sum())
-    bare = Batch(batch.nodes[:, :size], batch.mask[:, :size])
-    if batch.edges is None or batch.edge_features is None or batch.edge_mask is None:
-        return bare
-    used = batch.edge_mask[0]
-    return Batch(
-        bare.nodes,
-        bare.mask,
-        batch.edges[:, used],
-        batch.edge_features[:, used],
-        batch.edge_mask[:, used],
-    )
 
 
 def _rotated(batch: Batch) -> Batch:

@@ -1,6 +1,7 @@
 """What `check` finds, and how it is shown."""
 
 import textwrap
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -67,5 +68,7 @@ def example(problem: Problem | None = None, **values: object) -> str:
 
 
 def _compact(value: object) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} {_compact(one)}" for name, one in value.items())
     text = np.array2string(np.asarray(value), precision=4, separator=", ", threshold=200)
     return " ".join(text.split()).replace("[ ", "[")

@@ -1,7 +1,8 @@
 """Faults of a task. Each function returns the smallest example of its fault that it finds."""
 
+import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from typing import Any
@@ -9,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from reasoning_bench.checks.findings import Finding, example
-from reasoning_bench.contracts.answers import Answer, Array, is_correct
-from reasoning_bench.contracts.problems import Problem, Problems, arrays_of
+from reasoning_bench.contracts.answers import Kinds
+from reasoning_bench.contracts.problems import Array, Problem, Problems
 from reasoning_bench.contracts.task import Task
-from reasoning_bench.data.draw import CHUNK, fixed_data, hints_of, kind_of, sample, stream
-from reasoning_bench.data.labelled import Labelled, checked, fingerprints, join
+from reasoning_bench.data.draw import CHUNK
+from reasoning_bench.data.labelled import Labelled, as_given, join
+from reasoning_bench.data.repeats import contradicts, first_copies
+from reasoning_bench.data.task_calls import defines, fixed_data, hints_of, kinds_of, sample, stream
+from reasoning_bench.data.validation import by_name, checked
 from reasoning_bench.errors import InputError, describe
 from reasoning_bench.specs.parameters import typed_values, values_of
 
@@ -28,17 +32,18 @@ def draw_some(task: Task, chunks: int = 1) -> Labelled:
 
 def malformed(task: Task) -> Finding | None:
     """Wrong shapes, counts or types, values that are not finite or not allowed, or an exception."""
-    kind = kind_of(task)
+    kinds = kinds_of(task)
     for count in (1, 2, 7, CHUNK):
         drawn, call = None, "dataset()"
         try:
             if (drawn := task.dataset()) is not None:
-                checked(drawn, kind)
+                checked(drawn, kinds)
                 return None
             call = f"sample(rng, {count})"
-            checked(drawn := task.sample(stream(0, "check", 0), count), kind, count)
+            checked(drawn := task.sample(stream(0, "check", 0), count), kinds, count)
         except Exception as error:
-            message, shown = _worst_problem(drawn, kind) or (describe(error), f"call: {call}")
+            message = describe(error)
+            shown = _problem_named_in(message, drawn) or f"call: {call}"
             return Finding("fault", "malformed", message, _cause_of(message), shown)
     return None
 
@@ -66,7 +71,6 @@ def unrepeatable(task: Task) -> Finding | None:
 
 
 def unlike_solver(task: Task) -> Finding | None:
-    kind = kind_of(task)
     for problem, answer in _solvable(task):
         try:
             solved = task.solve(problem)
@@ -75,13 +79,22 @@ def unlike_solver(task: Task) -> Finding | None:
             return Finding(
                 "fault", "solver", f"solve() raises {describe(error)}", cause, example(problem)
             )
-        if not _agree(kind, solved, answer):
+        if defines(task, "accepts") and not task.accepts(problem, as_given(answer)):
+            cause = "accepts() is too strict, or sample() has a bug"
+            return Finding(
+                "fault",
+                "solver",
+                "accepts() refuses the answer of sample()",
+                cause,
+                example(problem, sample_says=as_given(answer)),
+            )
+        if not _agree(task, problem, solved, answer):
             return Finding(
                 "fault",
                 "solver",
                 "sample() and solve() disagree",
                 "one of them has a bug, such as an off-by-one, or padding counted as data",
-                example(problem, sample_says=answer, solve_says=solved),
+                example(problem, sample_says=as_given(answer), solve_says=solved),
             )
     return None
 
@@ -89,28 +102,34 @@ def unlike_solver(task: Task) -> Finding | None:
 def order_dependent(task: Task) -> Finding | None:
     if hints_of(task).ordered:
         return None
-    kind = kind_of(task)
     for problem, before, order, after in chain(_shuffled_draws(task), _shuffled_solutions(task)):
-        if not _agree(kind, after, np.asarray(before)[order] if kind.per_node else before):
+        if not _agree(
+            task, _reordered(problem, order), after, _moved(kinds_of(task), before, order)
+        ):
             return Finding(
                 "fault",
                 "order",
                 "the answer changes when the objects are shuffled",
                 "a tie is settled by position, so draw such problems again; or order is meant to "
                 "matter, so say rb.Hints(ordered=True)",
-                example(problem, answer=before, new_order=order, new_answer=after),
+                example(problem, answer=as_given(before), new_order=order, new_answer=after),
             )
     return None
 
 
 def ambiguous(task: Task) -> Finding | None:
-    kind, data = kind_of(task), draw_some(task, 4)
-    # Answers for each node move with their nodes, so there only the same order can be compared.
-    marks = fingerprints(data.problems, kind.per_node or hints_of(task).ordered)
-    _, firsts, groups = np.unique(marks, return_index=True, return_inverse=True)
-    twins = firsts[groups]
-    same = is_correct(kind, data.answers, data.answers[twins]).reshape(len(data), -1).all(axis=1)
-    for index in _smallest_first(data.problems, np.flatnonzero(~same))[:1]:
+    if defines(task, "accepts"):
+        return None
+    data = draw_some(task, 4)
+    twins, as_numbered = (
+        first_copies(data, ordered) for ordered in (bool(hints_of(task).ordered), True)
+    )
+    differing = contradicts(data, twins)
+    for name, kind in data.kinds.items():  # in the same order, each single answer can be compared
+        same = kind.is_right(data.outputs[name], data.outputs[name][as_numbered])
+        unlike = ~same.reshape(len(data), -1).all(axis=1) & (kind.per != "edge")
+        twins, differing = np.where(unlike, as_numbered, twins), differing | unlike
+    for index in _smallest_first(data.problems, np.flatnonzero(differing))[:1]:
         return Finding(
             "fault",
             "ambiguous",
@@ -147,11 +166,11 @@ def shrunk(task: Task, fault: Fault, found: Finding) -> Finding:
 
 
 def _solvable(task: Task) -> Iterator[tuple[Problem, Any]]:
-    if type(task).solve is Task.solve:
+    if not defines(task, "solve"):
         return
     data, deadline = draw_some(task), time.monotonic() + SOLVING_SECONDS
     for index in _smallest_first(data.problems, np.arange(min(len(data), CHUNK))):
-        yield data.problems[index], _answer(data, index)
+        yield data.problems[index], data.answer(index)
         if time.monotonic() > deadline:
             return
 
@@ -159,10 +178,7 @@ def _solvable(task: Task) -> Iterator[tuple[Problem, Any]]:
 def _shuffled_solutions(task: Task) -> Iterator[tuple[Problem, Any, Array, Any]]:
     rng = stream(0, "check", "orders")
     for problem, _ in _solvable(task):
-        before, size = (
-            task.solve(_reordered(problem, np.arange(len(problem.nodes)))),
-            len(problem.nodes),
-        )
+        before, size = by_name(task.solve(problem), kinds_of(task)), len(problem.nodes)
         for order in (np.arange(size)[::-1], rng.permutation(size)):
             yield problem, before, order, task.solve(_reordered(problem, order))
 
@@ -180,9 +196,12 @@ def _shuffled_draws(task: Task) -> Iterator[tuple[Problem, Any, Array, Any]]:
     if plain.problems.edges is None:
         for index in _smallest_first(plain.problems, np.arange(CHUNK)):
             problem = plain.problems[index]
-            if np.array_equal(problem.nodes[::-1], mirrored.problems[index].nodes):
+            other = mirrored.problems[index]
+            if np.array_equal(problem.nodes[::-1], other.nodes) and np.all(
+                problem.context == other.context
+            ):
                 order = np.arange(len(problem.nodes))[::-1]
-                yield problem, _answer(plain, index), order, _answer(mirrored, index)
+                yield problem, plain.answer(index), order, as_given(mirrored.answer(index))
 
 
 class _Mirror(np.random.Generator):
@@ -205,30 +224,53 @@ class _Mirror(np.random.Generator):
 
 
 def _reordered(problem: Problem, order: Array) -> Problem:
+    """The edges are reversed too, as their order is no less arbitrary."""
     if problem.edges is None or problem.edge_features is None:
-        return Problem(problem.nodes[order])
-    step = (
-        1 if (order == np.arange(len(order))).all() else -1
-    )  # the edges' order is no less arbitrary
-    edges = np.argsort(order)[problem.edges][::step]
-    return Problem(problem.nodes[order], edges, problem.edge_features[::step].copy())
+        return replace(problem, nodes=problem.nodes[order])
+    edges = np.argsort(order)[problem.edges][::-1]
+    return Problem(problem.nodes[order], edges, problem.edge_features[::-1].copy(), problem.context)
 
 
-def _agree(kind: Answer, a: Any, b: Any) -> bool:
+def _moved(kinds: Kinds, answer: dict[str, Any], order: Array) -> dict[str, Any]:
+    """The answer to `_reordered(problem, order)`."""
+    moved = {}
+    for name, kind in kinds.items():
+        values = np.ma.asarray(answer[name])
+        values = np.ma.array(kind.renumbered(values.filled(0), np.argsort(order)), mask=values.mask)
+        for dimension, axis in enumerate(kind.axes):
+            values = values.take(order, dimension) if axis == "node" else np.flip(values, dimension)
+        moved[name] = values
+    return moved
+
+
+def _agree(task: Task, problem: Problem, given: Any, truth: dict[str, Any]) -> bool:
+    """Whether an answer, in the form that `solve` gives, is right wherever `truth` is scored."""
+    kinds = kinds_of(task)
     try:
-        first, second = np.asarray(a, float), np.asarray(b, float)
+        outputs: dict[str, Any] = {
+            name: np.ma.asarray(x, float) for name, x in by_name(given, kinds).items()
+        }
     except (TypeError, ValueError):
         return False
-    return first.shape == second.shape and bool(is_correct(kind, first, second).all())
-
-
-def _answer(data: Labelled, index: int) -> Any:
-    answer = data.answers[index]
-    return answer[: data.problems.sizes[index]] if answer.ndim else answer
+    if any(outputs[name].shape != np.shape(truth[name]) for name in kinds):
+        return False
+    if defines(task, "accepts"):
+        return bool(
+            task.accepts(
+                problem, as_given({k: np.asarray(x) for k, x in by_name(given, kinds).items()})
+            )
+        )
+    return all(
+        (
+            kind.is_right(outputs[name].filled(np.nan), np.ma.getdata(truth[name]))
+            | np.ma.getmask(truth[name])
+        ).all()
+        for name, kind in kinds.items()
+    )
 
 
 def _row(data: Labelled, index: int) -> str:
-    return example(data.problems[index], answer=_answer(data, index))
+    return example(data.problems[index], answer=as_given(data.answer(index)))
 
 
 def _smallest_first(problems: Problems, rows: Array) -> list[int]:
@@ -236,30 +278,21 @@ def _smallest_first(problems: Problems, rows: Array) -> list[int]:
     return [int(row) for row in rows[np.argsort(sizes[rows], kind="stable")]]
 
 
-def _worst_problem(drawn: Any, kind: Answer) -> tuple[str, str] | None:
-    """The error and the example, if the fault lies in one problem and not in the arrays' shapes."""
+def _problem_named_in(message: str, drawn: Any) -> str | None:
+    """The example, if the fault lies in one problem and not in the arrays' shapes."""
     try:
-        problems, answers = drawn
-        if len(answers) != len(problems) or np.ndim(answers[0]) != kind.per_node:
-            return None
-        for index in _smallest_first(problems, np.arange(len(problems))):
-            one = Problems(
-                **{name: x[index : index + 1] for name, x in arrays_of(problems).items()}
-            )
-            try:
-                checked((one, answers[index : index + 1]), kind)
-            except InputError as error:
-                message = str(error).replace("problem 0", "a problem")
-                return message, example(problems[index], answer=answers[index])
-    except (AttributeError, IndexError, TypeError, ValueError):
-        pass
-    return None
+        (problems, answers), index = drawn, int(re.findall(r"problem (\d+)", message)[0])
+        named = answers if isinstance(answers, Mapping) else {"answer": answers}
+        return example(problems[index], **{name: x[index] for name, x in named.items()})
+    except (AttributeError, LookupError, TypeError, ValueError):
+        return None
 
 
 def _cause_of(message: str) -> str:
     causes = {
         "must be finite": "a division by zero, or infinity standing for 'no answer'",
         "allows the whole numbers": "classes count from 0: the answer n needs Classes(n + 1)",
+        "a Pointer must": "objects count from 0; mask an answer that points nowhere with numpy.ma",
         "missing node": "nodes counted from 1, or padding among the edges without edge_counts",
         "were asked for": "problems are filtered out and not drawn again, or count is ignored",
     }

@@ -1,14 +1,19 @@
 """Signs that a sound task would still make a poor benchmark."""
 
 from collections.abc import Iterator
+from itertools import product
 
 import numpy as np
 
 from reasoning_bench.checks.findings import Finding, example
 from reasoning_bench.checks.task_faults import draw_some
-from reasoning_bench.contracts.answers import Answer, Array, baseline, is_correct
-from reasoning_bench.data.draw import fixed_data
-from reasoning_bench.data.labelled import Labelled, fingerprints
+from reasoning_bench.contracts.answers import Answer
+from reasoning_bench.contracts.problems import Array
+from reasoning_bench.data.draw import draw
+from reasoning_bench.data.labelled import Labelled
+from reasoning_bench.data.repeats import first_copies
+from reasoning_bench.data.task_calls import fixed_data
+from reasoning_bench.errors import InputError
 from reasoning_bench.planning.prepared_task import PreparedTask
 
 TOO_CONSTANT = 0.9
@@ -18,44 +23,40 @@ ROWS_TRIED = 32
 
 def warnings(prepared: PreparedTask) -> Iterator[Finding]:
     data = draw_some(prepared.task, 4)
-    constant = baseline(prepared.kind, data.answers, data.problems.mask)
+    constant = data.baseline()
     if constant > TOO_CONSTANT:
         cause = "the answers are unbalanced, which leaves little room for a gap; draw them evenly"
         yield Finding("warning", "constant", f"a constant answer scores {constant:.1%}", cause)
     elif leak := _leak(prepared, data):
         yield leak
-    if (
-        fixed_data(prepared.task) is None
-        and (distinct := _distinct(prepared, data)) < prepared.problems
-    ):
-        yield Finding(
-            "warning",
-            "few",
-            f"there are only about {distinct:,.0f} distinct problems, and the default recipe "
-            f"draws {prepared.problems:,}",
-            "the splits would overlap; widen the task, or give it a recipe with smaller splits",
-        )
-
-
-def _distinct(prepared: PreparedTask, data: Labelled) -> float:
-    """How many equally likely problems would repeat as often as these do."""
-    counts = np.unique(fingerprints(data.problems, prepared.hints.ordered), return_counts=True)[1]
-    repeats = int((counts * (counts - 1)).sum())
-    return len(data) * (len(data) - 1) / repeats if repeats else np.inf
+    repeats = len(np.unique(first_copies(data, bool(prepared.hints.ordered)))) < len(data)
+    if not (repeats or fixed_data(prepared.task)):
+        return
+    try:
+        dataset = draw(prepared.task, prepared.recipe, 0)
+    except InputError as error:
+        cause = "widen the task, or give it a recipe with smaller splits"
+        yield Finding("warning", "few", f"with the default recipe, {error}", cause)
+    else:
+        for note in dataset.notes:
+            yield Finding("note", "data", note, "a run says so too")
 
 
 def _leak(prepared: PreparedTask, data: Labelled) -> Finding | None:
-    nodes, mask = data.problems.nodes, data.problems.mask
+    nodes = data.problems.nodes
     given = [one for one in prepared.hints.columns if isinstance(one, str) or one.derive is None]
     names = [repr(one if isinstance(one, str) else one.name) for one in given]
-    for column in range(nodes.shape[2]):
-        if prepared.kind.per_node:
-            views = {"": (nodes[..., column][mask], data.answers[mask])}
-        else:
+    for column, (name, kind) in product(range(nodes.shape[2]), data.kinds.items()):
+        truth, scored, views = data.outputs[name], data.scored(name), {}
+        if kind.per == "node":
+            views = {"": (nodes[..., column][scored], truth[scored])}
+        elif kind.per == "problem":
             rows = range(min(int(data.problems.sizes.min()), ROWS_TRIED))
-            views = {f" of object {row}": (nodes[:, row, column], data.answers) for row in rows}
+            views = {
+                f" of object {row}": (nodes[scored, row, column], truth[scored]) for row in rows
+            }
         for where, (values, answers) in views.items():
-            if len(values) >= 100 and _predictable(prepared.kind, values, answers) > GIVEN_AWAY:
+            if len(values) >= 100 and _predictable(kind, values, answers) > GIVEN_AWAY:
                 return Finding(
                     "warning",
                     "leak",
@@ -74,4 +75,4 @@ def _predictable(kind: Answer, values: Array, answers: Array) -> float:
     guesses = [answers[nearest]]
     if values.std():
         guesses.append(np.polyval(np.polyfit(values, answers, 1), values[half:]).round(6))
-    return max(float(is_correct(kind, guess, answers[half:]).mean()) for guess in guesses)
+    return max(float(kind.is_right(guess, answers[half:]).mean()) for guess in guesses)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from rich.console import Group, RenderableType
 
-from reasoning_bench.data.draw import hints_of, kind_of, probe
+from reasoning_bench.data.labelled import as_given
+from reasoning_bench.data.task_calls import hints_of, probe
 from reasoning_bench.errors import unknown
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Entry, Registry, needs_parameters
@@ -70,14 +71,14 @@ class Catalogue:
         if not self.in_full or (needs_parameters(entry.cls) and not spec.values):
             return item
         task = choose(self.registry.tasks, spec).plugin
-        data, kind = probe(task, 1), kind_of(task)
-        problem, answer = data.problems[0], data.answers[0]
-        answer = answer[: len(problem.nodes)] if kind.per_node else answer
+        data = probe(task, 1)
+        problem, answers = data.problems[0], data.answer(0)
         columns = [one if isinstance(one, str) else one.name for one in hints_of(task).columns]
         arrays = {name: one for name, one in vars(problem).items() if one is not None and one.size}
-        sample = as_json(arrays | {"answer": answer})
+        sample = as_json(arrays | answers)
         return item | {
-            "answer": repr(kind),
+            "answer": repr(as_given(data.kinds)),
+            "headline": task.headline,
             "columns": columns,
             "harder": list(task.harder()),
             "sample": sample,
@@ -117,7 +118,7 @@ def _page(item: dict[str, Any]) -> RenderableType:
         table.add_row(name, plain(default), plain(facts["type"]))
     if table.rows:
         parts += [table, ""]
-    for key in ("family", "aligned", "answer", "columns", "harder"):
+    for key in ("family", "aligned", "answer", "columns", "harder", "headline"):
         if value := item.get(key):
             parts.append(plain(f"{key}: {', '.join(value) if isinstance(value, list) else value}"))
     for name, values in item.get("sample", {}).items():

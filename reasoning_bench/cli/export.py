@@ -33,6 +33,6 @@ def export(
         "config": config,
         "plugins": plugins,
     }
-    data = exported(Planner(make_request(task, None, options)), count, seed, split)
-    write_npz(to, data)
+    data, hints = exported(Planner(make_request(task, None, options)), count, seed, split)
+    write_npz(to := to.expanduser(), data, bool(hints.ordered))
     print(printable(f"Wrote {counted(len(data), 'problem')} to {to}."))

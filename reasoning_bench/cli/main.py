@@ -2,7 +2,6 @@
 
 import functools
 import logging
-import signal
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -82,9 +81,6 @@ for _name, _command in _COMMANDS.items():
 
 
 def main() -> None:
-    # A scheduler's SIGTERM ends a run as Ctrl-C does. A shell may have told us to ignore SIGINT.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="replace")  # a table must survive a terminal that has no Unicode
     logging.getLogger("reasoning_bench").addHandler(_Notices())

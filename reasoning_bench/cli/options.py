@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import MISSING, fields
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
+from reasoning_bench.errors import InputError
 from reasoning_bench.planning.options import Options
 from reasoning_bench.specs.syntax import assignment, normal_keys
 
@@ -91,10 +93,15 @@ def show(content: Any, as_json: bool) -> None:
     from reasoning_bench.reporting.text import rendered
 
     stream = sys.__stdout__ or sys.stdout  # `sys.stdout` leads to standard error, see `main`
-    if as_json:
-        print(json.dumps(content.to_json(), indent=1), file=stream)
-    elif stream.isatty():
-        Console(file=stream).print(content)
-    else:
-        print(rendered(content), file=stream)
-    stream.flush()
+    try:
+        if as_json:
+            print(json.dumps(content.to_json(), indent=1), file=stream)
+        elif stream.isatty():
+            Console(file=stream).print(content)
+        else:
+            print(rendered(content), file=stream)
+        stream.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # or the exit would try again
+        if not isinstance(error, BrokenPipeError):  # the reader has seen enough
+            raise InputError(f"cannot write to standard output: {error.strerror}") from None

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from reasoning_bench.contracts.answers import Array
 from reasoning_bench.errors import InputError
+
+Array = NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +19,7 @@ class Problem:
     nodes: Array  # [objects, features]
     edges: Array | None = None  # [edges, 2]: source, target
     edge_features: Array | None = None  # [edges, features]
+    context: Array | None = None  # [features]
 
 
 class Problems:
@@ -25,8 +27,11 @@ class Problems:
 
     `nodes` is [problems, objects, features] and `sizes` [problems]. A graph also has `edges`
     [problems, slots, 2] (source, target), `edge_features` [problems, slots, features] and
-    `edge_counts` [problems]. Without edges a problem is a set.
+    `edge_counts` [problems]. Without edges a problem is a set. `context` [problems, features] holds
+    inputs of a problem as a whole.
     """
+
+    context: Array | None = None  # on the class, so that `vars()` has it only if it is given
 
     def __init__(
         self,
@@ -35,12 +40,17 @@ class Problems:
         edges: ArrayLike | None = None,
         edge_features: ArrayLike | None = None,
         edge_counts: ArrayLike | None = None,
+        context: ArrayLike | None = None,
     ) -> None:
         self.nodes = _numbers("nodes", nodes, problems=None, objects=None, features=None)
         count, objects, features = self.nodes.shape
         if objects == 0 or features == 0:
             raise InputError(f"nodes needs an object and a feature, but has {self.nodes.shape}")
         self.sizes = _counts("sizes", sizes, count, 1, objects)
+        if context is not None:
+            self.context = _numbers("context", context, problems=count, features=None)
+            if not self.context.shape[1]:
+                del self.context
         self.edges: Array | None = None
         self.edge_features: Array | None = None
         self.edge_counts: Array | None = None
@@ -63,8 +73,9 @@ class Problems:
         nodes: Sequence[ArrayLike],
         edges: Sequence[ArrayLike] | None = None,
         edge_features: Sequence[ArrayLike] | None = None,
+        context: ArrayLike | None = None,
     ) -> Self:
-        """From an unpadded array a problem: [objects, features], [edges, 2], [edges, features]."""
+        """From unpadded arrays: [objects, features], [edges, 2], [edges, features]."""
         if edges is not None and edge_features is not None:
             lengths = [[len(np.asarray(row)) for row in part] for part in (edges, edge_features)]
             if lengths[0] != lengths[1]:
@@ -75,6 +86,7 @@ class Problems:
             None if edges is None else pad("edges", edges, if_empty=(2,)),
             None if edge_features is None else pad("edge_features", edge_features, if_empty=(1,)),
             None if edges is None else [len(np.asarray(one)) for one in edges],
+            context,
         )
 
     @classmethod
@@ -84,6 +96,7 @@ class Problems:
         adjacency: ArrayLike,
         sizes: ArrayLike | None = None,
         weighted: bool = False,
+        context: ArrayLike | None = None,
     ) -> Self:
         """From matrices [problems, source, target], where zero means no edge.
 
@@ -99,7 +112,7 @@ class Problems:
         edges[used] = np.argwhere(present)[:, 1:]
         weights = np.zeros((*used.shape, 1), matrix.dtype)
         weights[used, 0] = matrix[present]
-        return cls(sets.nodes, sets.sizes, edges, weights if weighted else None, counts)
+        return cls(sets.nodes, sets.sizes, edges, weights if weighted else None, counts, context)
 
     @property
     def mask(self) -> Array:
@@ -118,12 +131,12 @@ class Problems:
 
     def __getitem__(self, index: int) -> Problem:
         nodes = widen(self.nodes[index, : self.sizes[index]])
+        context = None if self.context is None else widen(self.context[index])
         if self.edges is None or self.edge_features is None or self.edge_counts is None:
-            return Problem(nodes)
+            return Problem(nodes, context=context)
         used = slice(self.edge_counts[index])
-        return Problem(
-            nodes, widen(self.edges[index, used]), widen(self.edge_features[index, used])
-        )
+        edges, features = widen(self.edges[index, used]), widen(self.edge_features[index, used])
+        return Problem(nodes, edges, features, context)
 
     def __iter__(self) -> Iterator[Problem]:
         return (self[index] for index in range(len(self)))
@@ -132,6 +145,15 @@ class Problems:
 def arrays_of(problems: Problems) -> dict[str, Array]:
     """The arrays that are present, by the names of the constructor's arguments."""
     return {name: array for name, array in vars(problems).items() if array is not None}
+
+
+def real_entries(axes: Sequence[str], mask: Any, edge_mask: Any) -> Any:
+    """[problems, *axes]: where an array along these axes is not padding. Tensors work too."""
+    real = mask[:, 0] | True
+    for index, axis in enumerate(axes):
+        along = mask if axis == "node" else edge_mask
+        real = real[..., None] & along.reshape(len(mask), *[1] * index, along.shape[1])
+    return real
 
 
 def widen(array: Array) -> Array:
@@ -169,7 +191,7 @@ def _numbers(name: str, values: ArrayLike, **axes: int | None) -> Array:
             axis if size is None else f"{size} {axis}" for axis, size in axes.items()
         )
         hint = "; for one feature, add an axis with [..., None]" * (
-            "features" in axes and array.ndim == 2
+            "features" in axes and array.ndim == len(axes) - 1
         )
         raise InputError(f"{name} must have shape [{wanted}], not {list(array.shape)}{hint}")
     return array

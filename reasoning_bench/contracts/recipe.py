@@ -30,6 +30,8 @@ class Recipe:
     clip: Annotated[float, Range(0, 1e6)] = 1.0  # the largest gradient norm; 0 for no limit
     validations: Annotated[int, Range(1, 1_000)] = 10
     threads: Annotated[int, Range(1, 1_024)] = 1
+    capture: bool = True  # on a GPU, whether to replay the step as a CUDA graph
+    tf32: bool = True  # on a GPU, whether matrix products may round their inputs to 10 bits
 
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import Answer, Array
+from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.contracts.problems import Problem, Problems
 
@@ -32,12 +32,13 @@ class Task:
     aligned: ClassVar[str | None] = None  # the spec of the architecture that the theory predicts
     reference: ClassVar[str] = "mlp"  # the spec against which gaps are measured
     published: ClassVar[Sequence[Published]] = ()
+    headline: ClassVar[str] = "test"  # the split on which gaps are stated: this or a harder one
 
-    def answer(self) -> Answer:
-        """The kind of answer: `Classes` or `Number`."""
+    def answer(self) -> Answer | Mapping[str, Answer]:
+        """`Classes`, `Number`, `Pointer` or `Mask`; or several of them by name."""
         raise NotImplementedError("a task must define answer()")
 
-    def sample(self, rng: np.random.Generator, count: int) -> tuple[Problems, Array]:
+    def sample(self, rng: np.random.Generator, count: int) -> tuple[Problems, Any]:
         """Draw `count` problems and their answers, taking all randomness from `rng`."""
         raise NotImplementedError("a task must define sample(rng, count)")
 
@@ -45,7 +46,11 @@ class Task:
         """Answer one problem in the slow, obvious way. `check` holds `sample` against it."""
         raise NotImplementedError
 
-    def dataset(self) -> tuple[Problems, Array] | None:
+    def accepts(self, problem: Problem, prediction: Any) -> bool:
+        """For a task with several right answers: whether this is one. It then decides exact."""
+        raise NotImplementedError
+
+    def dataset(self) -> tuple[Problems, Any] | None:
         """In place of `sample`: all the problems there are, to be split among the three uses."""
         return None
 
@@ -56,6 +61,10 @@ class Task:
     def harder(self) -> Mapping[str, "Task"]:
         """Harder test splits by name, each usually this task with other parameters."""
         return {}
+
+    def as_test_of(self, training: "Task") -> "Task":
+        """This task as an extra test of `training`, for a task that infers how to read its data."""
+        return self
 
     def recipe(self, preset: str) -> Mapping[str, Any]:
         """Recipe keys that replace the defaults of `smoke`, `quick` or `full`."""

@@ -4,106 +4,39 @@ Each chunk of each split has its own random stream, so splits and seeds are inde
 smaller training set is the start of a larger one. A problem of an earlier split is dropped.
 """
 
-import hashlib
 import itertools
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-import psutil
 
-from reasoning_bench.contracts.answers import Answer, Array, Classes, Number
-from reasoning_bench.contracts.hints import Hints
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
-from reasoning_bench.data.labelled import Labelled, checked, fingerprints, join
+from reasoning_bench.data.labelled import Labelled, as_given, join
+from reasoning_bench.data.repeats import Seen, contradicts, first_copies
+from reasoning_bench.data.task_calls import fixed_data, hints_of, memory_needed, sample, stream
 from reasoning_bench.errors import InputError, blamed_on
 
 CHUNK = 1_000
 SPLITS = ("test", "validation", "train")  # in the order in which they are drawn
 HELD_OUT_SHARE = 0.1  # of a fixed data set, for testing and again for validation
-PROBE_PROBLEMS, PROBE_BYTES = 256, 2**20
-# A cell holds its data three times over: raw in the main process, raw and encoded in its worker.
-COPIES = 3
+WORTH_A_NOTE = 0.01  # the share of a split's problems that may be dropped without a word
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """The three ordinary splits of one task and seed."""
+    """Splits of one task and seed."""
 
-    kind: Answer
     splits: dict[str, Labelled]
-    seen: Array  # fingerprints of the training and validation problems
-
-
-def stream(seed: int, *keys: str | int) -> np.random.Generator:
-    """A random stream that is independent of every other seed's and key's."""
-    words = [int.from_bytes(hashlib.sha256(str(key).encode()).digest()[:4]) for key in keys]
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=words))
-
-
-def kind_of(task: Task) -> Answer:
-    with blamed_on(f"task {task.name!r}"):
-        kind: object = task.answer()
-        if not isinstance(kind, Classes | Number):
-            raise InputError(f"answer() must return rb.Classes(n) or rb.Number(), not {kind!r}")
-        return kind
-
-
-def hints_of(task: Task) -> Hints:
-    with blamed_on(f"task {task.name!r}"):
-        hints: object = task.hints()
-        if not isinstance(hints, Hints):
-            raise InputError(f"hints() must return rb.Hints(...), not {hints!r}")
-        return hints
-
-
-def sample(task: Task, rng: np.random.Generator, count: int) -> Labelled:
-    """`task.sample`, checked."""
-    kind = kind_of(task)
-    with blamed_on(f"task {task.name!r}"):
-        return checked(task.sample(rng, count), kind, count)
-
-
-def fixed_data(task: Task) -> Labelled | None:
-    """All the problems of a task that has a fixed data set."""
-    kind = kind_of(task)
-    with blamed_on(f"task {task.name!r}"):
-        whole = task.dataset()
-        return None if whole is None else checked(whole, kind)
-
-
-def probe(task: Task, problems: int) -> Labelled:
-    """A few problems, the same for every seed, or all of a fixed data set.
-
-    It also refuses, before anything large is allocated, if `problems` of them would not fit.
-    """
-    if (whole := fixed_data(task)) is not None:
-        return whole
-    one = sample(task, stream(0, task.name, "probe"), 1)
-    memory_needed(task.name, one, problems)
-    count = min(PROBE_PROBLEMS, 1 + PROBE_BYTES // one.nbytes())
-    few = sample(task, stream(0, task.name, "probe"), count)
-    memory_needed(task.name, few, problems)
-    return few
-
-
-def memory_needed(name: str, example: Labelled, problems: int) -> int:
-    """The bytes that a cell needs for this many problems, or an error if the machine lacks them."""
-    values = sum(array.size for array in example.arrays().values())
-    need = COPIES * max(example.nbytes(), 4 * values) * problems // max(1, len(example))
-    if need > (limit := psutil.virtual_memory().total):
-        raise InputError(
-            f"task {name!r}: {problems:,} problems of {example.problems.nodes.shape[1]:,} objects "
-            f"need about {need / 1e9:,.0f} GB, but this machine has {limit / 1e9:,.0f} GB. "
-            "Ask for fewer or smaller problems."
-        )
-    return need
+    notes: list[str]  # whatever was decided about the data on the way
+    pool: int | None = None  # for a fixed data set, the problems from which all seeds choose
 
 
 def fixed_sizes(task: Task, whole: Labelled, chosen: Mapping[str, int]) -> dict[str, int]:
     """The default sample counts for a fixed data set, whose repeated problems count once."""
-    total = len(np.unique(fingerprints(whole.problems, hints_of(task).ordered)))
+    total = len(np.unique(_first_copies(task, whole)))
     if total < 3:
         raise InputError(f"task {task.name!r} has {total} distinct problems; three splits need 3")
     share = max(1, int(total * HELD_OUT_SHARE))
@@ -111,62 +44,102 @@ def fixed_sizes(task: Task, whole: Labelled, chosen: Mapping[str, int]) -> dict[
     return sizes | {"train_size": max(1, total - sum(sizes.values()))}
 
 
-def draw(task: Task, recipe: Recipe, seed: int) -> Dataset:
-    """Draw test, validation and training problems, in that order."""
+def draw(task: Task, recipe: Recipe, seed: int, splits: int = len(SPLITS)) -> Dataset:
+    """Draw test, validation and training problems in that order, or only the first `splits`."""
     counts = (recipe.test_size, recipe.validation_size, recipe.train_size)
-    sizes = dict(zip(SPLITS, counts, strict=True))
+    sizes = dict(zip(SPLITS[:splits], counts, strict=False))
     if (whole := fixed_data(task)) is not None:
-        splits, prints = _divide(task, whole, sizes, seed, recipe.overlap)
-    else:
-        splits, prints = {}, {}
-        for name, count in sizes.items():
-            earlier = np.concatenate([np.zeros(0, np.uint64), *prints.values()])
-            avoid = None if recipe.overlap else earlier
-            splits[name], prints[name] = draw_split(task, name, count, seed, avoid)
-    return Dataset(kind_of(task), splits, np.concatenate([prints["train"], prints["validation"]]))
+        return _divide(task, whole, sizes, seed, recipe.overlap)
+    drawn = Dataset({}, [])
+    for name, count in sizes.items():
+        earlier = [] if recipe.overlap else list(drawn.splits.values())
+        one = draw_split(task, name, count, seed, earlier)
+        drawn = Dataset(drawn.splits | one.splits, drawn.notes + one.notes)
+    return drawn
 
 
-def draw_split(
-    task: Task, name: str, count: int, seed: int, avoid: Array | None
-) -> tuple[Labelled, Array]:
-    """`count` problems that are not among the fingerprints `avoid`, and their own fingerprints.
+def draw_harder(task: Task, name: str, recipe: Recipe, seed: int, ordinary: Dataset) -> Dataset:
+    """A harder split, without any problem that training or validation saw."""
+    seen = [] if recipe.overlap else [ordinary.splits[one] for one in ("train", "validation")]
+    return draw_split(task, name, recipe.harder_size, seed, seen)
 
-    A task with a fixed data set gives all of it, whatever the count.
-    """
-    ordered, whole = hints_of(task).ordered, fixed_data(task)
-    banned = np.unique(np.zeros(0, np.uint64) if avoid is None else avoid)
-    parts, prints, kept, drawn = [], [], 0, 0
+
+def draw_split(task: Task, name: str, count: int, seed: int, avoid: list[Labelled]) -> Dataset:
+    """`count` problems that are not in `avoid`. A fixed data set gives all that it has."""
+    seen, whole = Seen(bool(hints_of(task).ordered), *avoid), fixed_data(task)
+    parts, kept, dropped = [], Counter[int](), Counter[int]()  # the last two by size
     for index in itertools.count():
         chunk = whole or sample(task, stream(seed, task.name, name, index), CHUNK)
-        marks = fingerprints(chunk.problems, ordered)
-        if len(banned):
-            fresh = banned[np.searchsorted(banned, marks).clip(max=len(banned) - 1)] != marks
-            drawn += len(chunk) - int(fresh.sum())
-            chunk, marks = chunk.take(fresh), marks[fresh]
-        parts.append(chunk if whole else chunk.take(slice(count - kept)))
-        prints.append(marks[: len(parts[-1])])
-        kept, drawn = kept + len(chunk), drawn + len(chunk)
-        if kept < drawn / 2:
+        memory_needed(task.name, chunk, len(whole) if whole else count)
+        repeated, missing = seen.holds(chunk), count - kept.total()
+        parts.append(chunk.take(np.flatnonzero(~repeated)[: None if whole else missing]))
+        kept.update(chunk.problems.sizes[~repeated].tolist())
+        dropped.update(chunk.problems.sizes[repeated].tolist())
+        if (share := dropped.total() / (kept + dropped).total()) > 0.5:
             raise InputError(
-                f"task {task.name!r} has too few distinct problems: {1 - kept / drawn:.0%} of "
+                f"task {task.name!r} has too few distinct problems: {share:.0%} of "
                 f"those drawn for {name!r} are already in an earlier split. Ask for smaller "
                 "splits, or allow it with --set overlap=true."
             )
-        if whole or kept >= count:
+        if whole or kept.total() >= count:
             break
+    thinned = sorted(size for size, number in dropped.items() if number > kept[size])
+    which = f", and most of those with {', '.join(map(str, thinned))} objects" * bool(thinned)
+    note = (
+        f"Keeping the splits apart dropped {share:.1%} of the problems drawn for {name!r}{which}; "
+        "--set overlap=true keeps them."
+    )
+    notes = [note] if thinned or share > WORTH_A_NOTE else []
+    return Dataset({name: _joined(task, name, parts)}, notes, kept.total() if whole else None)
+
+
+def _joined(task: Task, split: str, parts: list[Labelled]) -> Labelled:
     with blamed_on(f"task {task.name!r}"):
-        return join(parts), np.concatenate(prints)
+        data = join(parts)
+        for name in data.kinds:
+            if not data.scored(name).any():
+                raise InputError(f"the split {split!r} has no scored answer for output {name!r}")
+        return data
 
 
 def _divide(
     task: Task, whole: Labelled, sizes: dict[str, int], seed: int, overlap: bool
-) -> tuple[dict[str, Labelled], dict[str, Array]]:
-    marks = fingerprints(whole.problems, hints_of(task).ordered)
-    usable = np.arange(len(whole)) if overlap else np.sort(np.unique(marks, return_index=True)[1])
+) -> Dataset:
+    firsts = _first_copies(task, whole)
+    distinct = np.unique(firsts)
+    usable = np.arange(len(whole)) if overlap else distinct
     if sum(sizes.values()) > len(usable):
         wanted = " + ".join(f"{name}_size {count:,}" for name, count in sizes.items())
         raise InputError(f"task {task.name!r} has {len(usable):,} problems, too few for {wanted}")
     order = stream(seed, task.name, "division").permutation(usable)
     rows = dict(zip(sizes, np.split(order, np.cumsum(list(sizes.values()))), strict=False))
-    splits = {name: join([whole.take(chosen)]) for name, chosen in rows.items()}
-    return splits, {name: marks[chosen] for name, chosen in rows.items()}
+    splits = {name: _joined(task, name, [whole.take(chosen)]) for name, chosen in rows.items()}
+
+    ordered, graphs = bool(hints_of(task).ordered), whole.problems.edges is not None
+    form = [["sets", "sequences"], ["graphs", "graphs with numbered nodes"]][graphs][ordered]
+    shares = ", ".join(f"{count:,} for {name}" for name, count in reversed(sizes.items()))
+    note = f"{len(whole):,} problems were read as {form}, with {as_given(whole.kinds)}: {shares}."
+    if repeats := len(whole) - len(distinct):
+        note += f" Repeats {'kept' if overlap else 'dropped'}: {repeats:,}"
+        note += (
+            f", of which {contradicts(whole, firsts).sum():,} contradict the first copy's answer."
+        )
+    return Dataset(splits, [note], len(usable))
+
+
+def _first_copies(task: Task, whole: Labelled) -> Array:
+    """Where it is not known whether order matters, and it seems to, this is an error."""
+    ordered = hints_of(task).ordered
+    firsts = first_copies(whole, bool(ordered))
+    if ordered is None and len(np.unique(firsts)) < len(whole):
+        as_numbered, rows = first_copies(whole, True), np.arange(len(whole))
+        reordered = (as_numbered == rows) & (firsts != rows)
+        differing, total = reordered & contradicts(whole, firsts), len(np.unique(as_numbered))
+        many = whole.problems.edges is None and reordered.sum() > 0.1 * total
+        if many or differing.sum() > 0.01 * total:
+            raise InputError(
+                f"task {task.name!r}: {reordered.sum():,} of its {total:,} problems are others "
+                f"with their objects reordered, {differing.sum():,} of them with another answer. "
+                "Add ordered=true to the spec if order matters, or ordered=false if it does not."
+            )
+    return firsts

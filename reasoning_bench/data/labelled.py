@@ -1,31 +1,66 @@
-"""Problems with their answers: checking, slicing, joining and fingerprinting them."""
+"""Problems with their answers, once they have been checked: slicing, joining and hashing them."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import Answer, Array, Classes
-from reasoning_bench.contracts.problems import Problems, arrays_of, pad
+from reasoning_bench.contracts.answers import UNNAMED, Kinds
+from reasoning_bench.contracts.problems import Array, Problems, arrays_of, real_entries
 from reasoning_bench.errors import InputError
+
+INPUT_AXES = dict.fromkeys(("nodes", "mask", "positions"), ("node",))
+INPUT_AXES |= dict.fromkeys(("edges", "edge_features", "edge_mask"), ("edge",))
 
 
 @dataclass(frozen=True, eq=False)
 class Labelled:
-    """Checked problems and answers, with zeros for padding and integers in their smallest type."""
+    """Padding and unscored answers are zeros, and integers have their smallest type."""
 
     problems: Problems
-    answers: Array  # [problems], or [problems, objects] per node
+    kinds: Kinds
+    outputs: dict[str, Array]
+    masks: dict[str, Array]  # for those outputs that the task masked, where they are scored
 
     def __len__(self) -> int:
-        return len(self.answers)
+        return len(self.problems)
+
+    @property
+    def answers(self) -> Any:
+        """In the form in which a task gives them."""
+        return as_given(with_masks(self.outputs, self.masks))
+
+    def answer(self, index: int) -> dict[str, Array]:
+        """One problem's outputs, without padding."""
+        outputs = unpadded(self.outputs, self.kinds, self.problems, index)
+        return with_masks(outputs, unpadded(self.masks, self.kinds, self.problems, index))
+
+    def scored(self, name: str) -> Array:
+        if name in self.masks:
+            return self.masks[name]
+        axes, problems = self.kinds[name].axes, self.problems
+        return np.asarray(real_entries(axes, problems.mask, problems.edge_mask))
+
+    def baseline(self) -> float:
+        scores = [
+            kind.baseline(self.outputs[name], self.scored(name), self.problems)
+            for name, kind in self.kinds.items()
+        ]
+        return float(np.mean(scores))
 
     def arrays(self) -> dict[str, Array]:
-        return {**arrays_of(self.problems), "answers": self.answers}
+        """By their names in an .npz file."""
+        arrays = arrays_of(self.problems)
+        for prefix, group in (("answers", self.outputs), ("scored", self.masks)):
+            arrays |= {array_name(prefix, name): array for name, array in group.items()}
+        return arrays
 
     def take(self, rows: Array | slice) -> "Labelled":
-        return _from_arrays({name: array[rows] for name, array in self.arrays().items()})
+        groups = arrays_of(self.problems), self.outputs, self.masks
+        inputs, outputs, masks = ({key: x[rows] for key, x in one.items()} for one in groups)
+        return Labelled(Problems(**inputs), self.kinds, outputs, masks)
 
     def nbytes(self) -> int:
         return sum(array.nbytes for array in self.arrays().values())
@@ -38,139 +73,67 @@ class Labelled:
         return digest.hexdigest()
 
 
-def checked(drawn: object, kind: Answer, count: int | None = None) -> Labelled:
-    """What a task returned, once its shapes and ranges have passed the cheap checks."""
-    if not (isinstance(drawn, tuple | list) and len(drawn) == 2 and isinstance(drawn[0], Problems)):
-        raise InputError(f"expected a pair (rb.Problems, answers), not {_types_of(drawn)}")
-    problems = checked_problems(drawn[0])
-    if count is not None and len(problems) != count:
-        raise InputError(f"{count} problems were asked for, but {len(problems)} came back")
-    return Labelled(problems, _checked_answers(drawn[1], kind, problems))
+def array_name(prefix: str, output: str) -> str:
+    return prefix if output == UNNAMED else f"{prefix}.{output}"
 
 
-def checked_problems(problems: Problems) -> Problems:
-    """The same problems with zeros for padding, if all values are finite and all edges real."""
-    arrays = arrays_of(problems)
-    arrays["nodes"] = _finite("nodes", problems.nodes, problems.mask)
-    if (used := problems.edge_mask) is not None:
-        arrays["edge_features"] = _finite("edge_features", arrays["edge_features"], used)
-        edges = arrays["edges"] = _finite("edges", arrays["edges"], used)
-        for p, e, _ in np.argwhere((edges < 0) | (edges >= problems.sizes[:, None, None]))[:1]:
-            raise InputError(
-                f"problem {p} has {problems.sizes[p]} nodes, numbered from 0, but its edge "
-                f"{edges[p, e].tolist()} leads to a missing node"
-            )
-    return Problems(**arrays)
+def as_given(outputs: Mapping[str, Any]) -> Any:
+    """The only output of a task that names none, or else all of them by name."""
+    return outputs[UNNAMED] if list(outputs) == [UNNAMED] else dict(outputs)
+
+
+def with_masks(outputs: Mapping[str, Array], masks: Mapping[str, Array]) -> dict[str, Array]:
+    return {
+        key: np.ma.array(x, mask=~masks[key]) if key in masks else x for key, x in outputs.items()
+    }
+
+
+def lengths(problems: Problems, index: int) -> dict[str, int]:
+    """The length of each kind of axis in one problem, without padding."""
+    edges = 0 if problems.edge_counts is None else problems.edge_counts[index]
+    return {"node": int(problems.sizes[index]), "edge": int(edges)}
+
+
+def unpadded(
+    outputs: Mapping[str, Array], kinds: Kinds, problems: Problems, index: int
+) -> dict[str, Array]:
+    real = lengths(problems, index)
+    return {
+        name: array[index][tuple(slice(real[axis]) for axis in kinds[name].axes)]
+        for name, array in outputs.items()
+    }
 
 
 def join(parts: Sequence[Labelled]) -> Labelled:
     """All the parts as one, padded to the largest problem among them."""
     if len({layout(part.problems) for part in parts}) > 1:
         raise InputError("the number of columns, or the presence of edges, differs between draws")
-    columns = {name: [part.arrays()[name] for part in parts] for name in parts[0].arrays()}
-    objects = max(int(sizes.max(initial=1)) for sizes in columns["sizes"])
-    slots = max(
-        (int(counts.max(initial=0)) for counts in columns.get("edge_counts", [])), default=0
-    )
-    joined = {}
-    for name, arrays in columns.items():
-        if arrays[0].ndim > 1:
-            arrays = [
-                _resized(one, slots if name.startswith("edge") else objects) for one in arrays
-            ]
-        joined[name] = np.concatenate(arrays)
-    return _from_arrays(joined)
+    kinds, inputs = parts[0].kinds, [arrays_of(part.problems) for part in parts]
+    most = {
+        "node": max(int(one["sizes"].max(initial=1)) for one in inputs),
+        "edge": max(int(np.max(one.get("edge_counts", 0), initial=0)) for one in inputs),
+    }
+
+    def joined(arrays: list[Array], axes: Sequence[str]) -> Array:
+        return np.concatenate([_resized(one, [most[axis] for axis in axes]) for one in arrays])
+
+    problems = {key: joined([x[key] for x in inputs], INPUT_AXES.get(key, ())) for key in inputs[0]}
+    outputs = {key: joined([x.outputs[key] for x in parts], kinds[key].axes) for key in kinds}
+    masked = [name for name in kinds if any(name in part.masks for part in parts)]
+    masks = {key: joined([x.scored(key) for x in parts], kinds[key].axes) for key in masked}
+    return Labelled(Problems(**problems), kinds, outputs, masks)
 
 
-def layout(problems: Problems) -> tuple[int, int | None]:
-    """The number of node columns, and of edge columns if there are edges."""
-    edges = problems.edge_features
-    return problems.nodes.shape[2], None if edges is None else edges.shape[2]
+def layout(problems: Problems) -> tuple[int, int | None, int]:
+    """The columns of the nodes, of the edges if there are any, and of the context."""
+    edges, context = problems.edge_features, problems.context
+    others = None if edges is None else edges.shape[2], 0 if context is None else context.shape[1]
+    return problems.nodes.shape[2], *others
 
 
-def fingerprints(problems: Problems, ordered: bool) -> Array:
-    """64 bits a problem, equal for equal problems; for a set in any row order unless `ordered`."""
-    rows = _hash_rows(problems.nodes)
-    if ordered or problems.edges is not None:
-        rows = _mix(rows + np.arange(rows.shape[1], dtype=np.uint64))
-    total: Array = (rows * problems.mask).sum(axis=1, dtype=np.uint64)
-    if problems.edges is not None and problems.edge_features is not None:
-        edges = _hash_rows(np.concatenate([problems.edges, problems.edge_features], axis=2))
-        total = _mix(total) + (edges * problems.edge_mask).sum(axis=1, dtype=np.uint64)
-    return total
-
-
-def _hash_rows(rows: Array) -> Array:
-    hashes = np.ones(rows.shape[:2], np.uint64)
-    for column in np.moveaxis(rows, 2, 0):
-        hashes = _mix(hashes + (column.astype(np.float64) + 0.0).view(np.uint64))  # -0.0 is 0.0
-    return hashes
-
-
-def _mix(x: Array) -> Array:
-    """The finaliser of SplitMix64 (Steele, Lea and Flood, 2014), with its constants."""
-    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(x ^ (x >> np.uint64(31)))
-
-
-def _from_arrays(arrays: dict[str, Array]) -> Labelled:
-    answers = arrays.pop("answers")
-    return Labelled(Problems(**arrays), answers)
-
-
-def _resized(array: Array, length: int) -> Array:
-    if array.shape[1] >= length:
-        return array[:, :length]
-    return np.pad(array, [(0, 0), (0, length - array.shape[1])] + [(0, 0)] * (array.ndim - 2))
-
-
-def _types_of(value: object) -> str:
-    if isinstance(value, tuple):
-        return f"({', '.join(type(item).__name__ for item in value)})"
-    return type(value).__name__
-
-
-def _finite(name: str, array: Array, real: Array) -> Array:
-    if not real.all():
-        real = real.reshape(real.shape + (1,) * (array.ndim - real.ndim))
-        array = np.where(real, array, array.dtype.type(0))
-    if array.dtype.kind == "f":
-        if not np.isfinite(array).all():
-            index = tuple(np.argwhere(~np.isfinite(array))[0].tolist())
-            raise InputError(f"{name}{list(index)} is {array[index]}; every value must be finite")
-        return array.astype(np.float32 if array.itemsize <= 4 else np.float64, copy=False)
-    low, high = int(array.min(initial=0)), int(array.max(initial=0))
-    for dtype in (np.int8, np.int16, np.int32, np.int64):
-        if np.iinfo(dtype).min <= low and high <= np.iinfo(dtype).max:
-            return array.astype(dtype, copy=False)
-    return array.astype(np.float64)
-
-
-def _checked_answers(given: object, kind: Answer, problems: Problems) -> Array:
-    wanted = problems.mask.shape if kind.per_node else (len(problems),)
-    rows = given if kind.per_node and isinstance(given, list | tuple) else None
-    if rows and [np.shape(row) for row in rows] == [(size,) for size in problems.sizes]:
-        given = _resized(pad("answers", rows), wanted[-1])
-    try:
-        answers = np.asarray(given)
-    except ValueError:
-        raise InputError("answers is ragged, and does not match the problems' sizes") from None
-    if answers.dtype.kind not in "biuf":
-        raise InputError(f"answers must be numbers, not {answers.dtype}")
-    if answers.shape != wanted:
-        each = "node" if kind.per_node else "problem (for one a node, set per_node=True)"
-        raise InputError(
-            f"answers must have shape {list(wanted)}, one for each {each}, "
-            f"not {list(answers.shape)}"
-        )
-    answers = _finite("answers", answers, problems.mask if kind.per_node else np.ones(wanted, bool))
-    if not isinstance(kind, Classes):
-        return answers
-    outside = (answers < 0) | (answers > np.int64(kind.count - 1)) | (answers != np.round(answers))
-    for index in np.argwhere(outside)[:1]:
-        raise InputError(
-            f"problem {index[0]} has the answer {answers[tuple(index)]}, but Classes({kind.count}) "
-            f"allows the whole numbers 0 to {kind.count - 1}"
-        )
-    return answers.astype(np.int32)
+def _resized(array: Array, wanted: list[int]) -> Array:
+    """Cut or padded along the axes after the first."""
+    array = array[(slice(None), *map(slice, wanted))]
+    shape = (len(array), *wanted, *array.shape[1 + len(wanted) :])
+    spare = [(0, size - now) for size, now in zip(shape, array.shape, strict=True)]
+    return array if shape == array.shape else np.pad(array, spare)

@@ -3,47 +3,64 @@
 import shlex
 import sys
 import threading
-from datetime import UTC, datetime
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution.dataset_cache import DatasetCache
 from reasoning_bench.execution.executor import Slot
 from reasoning_bench.planning.cells import Cell
+from reasoning_bench.plugins.configured import is_built_in
+from reasoning_bench.plugins.loading import PackedPlugin
 from reasoning_bench.reporting.results import Finished
-from reasoning_bench.store.folder import Folder
+from reasoning_bench.store.folder import Folder, now
 from reasoning_bench.store.record import ORDINARY, Record, Split
-from reasoning_bench.training.jobs import Job, ScoringJob, TrainingJob
+from reasoning_bench.training.jobs import CellJob, ScoringJob, TrainingJob
 from reasoning_bench.training.messages import (
     Checkpoint,
     Declined,
     Failed,
+    Notice,
     Outcome,
     Scored,
     Send,
     Trained,
 )
 
-DECLARED = ("aligned", "is_aligned", "published")
+J = TypeVar("J", bound=CellJob)
 
 
 class Stopped(Exception):
     """The command is ending, so a worker's death says nothing about its cell."""
 
 
-def job_for(cell: Cell, job: type[Job], splits: dict[str, Labelled], *more: Any) -> Job:
-    pairing, task = cell.pairing, cell.pairing.prepared
-    return job(task.packed, pairing.packed, task.kind, pairing.recipe, cell.seed, splits, *more)
+def job_for(cell: Cell, job: type[J], splits: dict[str, Labelled], *more: Any) -> J:
+    pairing = cell.pairing
+    plugins = pairing.prepared.configured.packed, pairing.architecture.packed
+    return job(pairing.recipe, *plugins, cell.seed, splits, *more)
 
 
-def stored_whole(cell: Cell, folder: Folder, data: str) -> Finished | None:
-    """The cell as stored, if nothing is left to do for it. A failed cell is tried again."""
-    stored = folder.find(cell.record(data))
-    if stored is None or stored.status == "failed" or _missing_splits(cell, stored):
+def stored_whole(cell: Cell, folder: Folder, datasets: DatasetCache) -> Record | None:
+    """The cell as stored, if nothing is left to do for it. A failed cell is tried again.
+
+    A built-in task's data is drawn only if the folder has no hash of it; any other's always is.
+    """
+    task = cell.pairing.prepared.task
+    if not folder.has_cells(cell.pairing.prepared.configured.name, cell.seed):
         return None
-    return _as_planned(cell, stored, folder, reused=True)
+    noted = folder.data_digest(cell.data_key) if is_built_in(task) else None
+    stored = folder.find(cell.record(noted or datasets.data(cell)[1]))
+    whole = stored and stored.status != "failed" and not _missing_splits(cell, stored, datasets)
+    return stored if whole else None
+
+
+def mark_used(cell: Cell, stored: Record, folder: Folder) -> None:
+    """Store this command's labels and time with a reused cell, so that a report agrees with it."""
+    with folder.claim(stored) as mine:
+        if mine and (current := folder.find(stored)):
+            folder.save(current.model_copy(update=cell.pairing.description), None)
 
 
 class CellRunner:
@@ -58,6 +75,7 @@ class CellRunner:
     ) -> None:
         self.cell, self.slot, self.folder, self.datasets = cell, slot, folder, datasets
         self.stop, self.send = stop, send
+        self._checkpoint: bytes | None = None
 
     def run(self, fresh: bool) -> Finished | None:
         """None if another command holds the cell."""
@@ -69,26 +87,38 @@ class CellRunner:
             if not mine:
                 return None
             record = None if fresh else folder.find(planned)
-            if record and _missing_splits(cell, record) and folder.weights(record) is None:
+            if (
+                record
+                and _missing_splits(cell, record, self.datasets)
+                and folder.weights(record) is None
+            ):
                 record = None
             reused = record is not None and record.status != "failed"
             if record is None or not reused:
                 record = self._train(planned, None if fresh else folder.checkpoint(planned))
-            elif (record.aligned, record.published) != (planned.aligned, planned.published):
-                # These leave the identity alone, and `report` knows them only from the file.
-                record = record.model_copy(update={key: getattr(planned, key) for key in DECLARED})
-                folder.save(record, None)
-            if missing := _missing_splits(cell, record):
+            else:
+                folder.save(record := record.model_copy(update=cell.pairing.description), None)
+            if missing := _missing_splits(cell, record, self.datasets):
                 self._evaluate(record, missing)
-        return _as_planned(cell, record, folder, reused)
+        return as_planned(cell, record, folder, reused)
 
     def _train(self, planned: Record, checkpoint: bytes | None) -> Record:
-        splits = self.datasets.data(self.cell)[0].splits
-        outcome = self._perform(job_for(self.cell, TrainingJob, splits, checkpoint), planned)
+        dataset = self.datasets.data(self.cell)[0]
+        job = job_for(self.cell, TrainingJob, dataset.splits, checkpoint, planned.behaviour)
+        outcome = self._perform(job, planned)
+        if isinstance(outcome, Failed) and outcome.in_capture:
+            self.send(Notice(f"its capture failed, so it runs eagerly: {outcome.reason}"))
+            eagerly = replace(job.recipe, capture=False)
+            outcome = self._perform(
+                replace(job, recipe=eagerly, checkpoint=self._checkpoint or checkpoint), planned
+            )
+        if isinstance(outcome, Trained):
+            outcome.notes += dataset.notes
+            outcome.splits["test"].pool = dataset.pool
         program = Path(sys.argv[0]).name.replace("__main__.py", "reasoning-bench")
         facts = {
             "command": shlex.join([program, *sys.argv[1:]]).encode(errors="replace").decode(),
-            "finished": datetime.now(UTC).isoformat(timespec="microseconds"),
+            "finished": now(),
         }
         facts |= {key: value for key, value in vars(outcome).items() if key in Record.model_fields}
         record = Record.model_validate(planned.model_dump() | facts)
@@ -100,45 +130,49 @@ class CellRunner:
         return record
 
     def _evaluate(self, record: Record, keys: dict[str, str]) -> None:
-        splits, scores = {}, {}
-        unscored: dict[str, Any] = {"accuracy": None, "baseline": None, "problems": 0}
+        harder, drawn = self.cell.pairing.prepared.harder, {}
         for name in keys:
             try:
-                splits[name] = self.datasets.harder(self.cell, name)
+                drawn[name] = self.datasets.harder(self.cell, name)
             except InputError as error:
-                scores[name] = unscored | {"reason": str(error)}
-        if splits:
-            job = job_for(self.cell, ScoringJob, splits, record, self.folder.weights(record))
+                record.splits[name] = Split(reason=str(error), failed=True)
+        if splits := {name: one.splits[name] for name, one in drawn.items()}:
+            tasks = {name: PackedPlugin.pack(harder[name].task) for name in splits}
+            job = job_for(self.cell, ScoringJob, splits, record, self.folder.weights(record), tasks)
             match self._perform(job, record):
                 case Scored(found):
-                    scores |= {name: x.model_dump(exclude_unset=True) for name, x in found.items()}
+                    record.splits |= found
                 case Failed(reason) | Declined(reason):
-                    scores |= dict.fromkeys(splits, unscored | {"reason": reason, "key": None})
+                    record.splits |= {name: Split(reason=reason, failed=True) for name in splits}
         for name, key in keys.items():
-            origin = {"task": self.cell.pairing.prepared.harder[name].spec, "key": key}
-            record.splits[name] = Split.model_validate(origin | scores[name])
+            split = record.splits[name]
+            split.task, split.key = harder[name].spec, key
+            if name in drawn:
+                split.data, split.pool = splits[name].digest(), drawn[name].pool
+                split.notes = drawn[name].notes + split.notes
         self.folder.save(record, None)
 
-    def _perform(self, job: Job, record: Record) -> Outcome:
+    def _perform(self, job: CellJob, record: Record) -> Outcome:
         for message in self.slot.run(job):
             if self.stop.is_set():
                 raise Stopped
             if isinstance(message, Checkpoint):
                 self.folder.save_checkpoint(record, message.state)
+                self._checkpoint = message.state
             elif isinstance(job, TrainingJob) and not isinstance(message, Outcome):
                 self.send(message)
         assert isinstance(message, Outcome)
         return message
 
 
-def _missing_splits(cell: Cell, record: Record) -> dict[str, str]:
+def _missing_splits(cell: Cell, record: Record, datasets: DatasetCache) -> dict[str, str]:
     if record.status != "done":
         return {}
-    have = {name: split.key for name, split in record.splits.items()}
-    return {name: key for name, key in cell.split_keys().items() if have.get(name) != key}
+    have = {name: split.key for name, split in record.splits.items() if not split.failed}
+    return {name: key for name, key in datasets.split_keys(cell).items() if have.get(name) != key}
 
 
-def _as_planned(cell: Cell, record: Record, folder: Folder, reused: bool) -> Finished:
+def as_planned(cell: Cell, record: Record, folder: Folder, reused: bool) -> Finished:
     """The record under this command's labels, with only the splits that it asked for."""
     names = [name for name in (*ORDINARY, *cell.pairing.prepared.harder) if name in record.splits]
     changes = cell.pairing.description | {"splits": {name: record.splits[name] for name in names}}

@@ -3,41 +3,36 @@
 from collections.abc import Sequence
 from typing import Any
 
-from reasoning_bench.execution.cell_runner import stored_whole
-from reasoning_bench.execution.dataset_cache import DatasetCache
+from reasoning_bench.data.draw import draw
+from reasoning_bench.data.task_calls import memory_needed
 from reasoning_bench.execution.runner import Runner
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.reporting.results import Results
 
 
 def dry_run(runner: Runner, cells: Sequence[Cell]) -> Results:
-    folder = runner.folder
-    done = runner.stored(cells, folder)
-    # After an edit to a task, only drawing its data can tell whether a stored cell still holds.
-    candidates = set() if runner.request.fresh else folder.tasks_and_seeds()
-    unsure = [
-        cell
-        for cell in sorted(cells, key=lambda cell: cell.data_key)
-        if (cell.pairing.prepared.configured.name, cell.seed) in candidates
-        and not folder.data_digest(cell.data_key)
-    ]
-    datasets = DatasetCache(unsure)
-    for cell in unsure:
-        if result := stored_whole(cell, folder, datasets.data(cell)[1]):
-            done[cell] = result
-        datasets.release(cell)
-
+    cells = runner.observed(cells)
+    done = runner.stored(cells, runner.folder)
     pending = [cell for cell in cells if cell not in done]
+    # One rare large problem decides the padding of all, so only drawing them shows their size.
+    data_bytes: dict[object, int] = {}
+    for cell in pending:
+        prepared, recipe = cell.pairing.prepared, cell.pairing.recipe
+        if (prepared, recipe.train_size) not in data_bytes:
+            splits = draw(prepared.task, recipe, cell.seed).splits.values()
+            needs = (memory_needed(prepared.task.name, split, len(split)) for split in splits)
+            data_bytes[prepared, recipe.train_size] = sum(needs)
     estimates = runner.estimates(pending) if pending else {}
     workers = len(runner.executor(pending).slots[: len(pending)]) if pending else 0
     rows: list[dict[str, Any]] = []
     for cell in cells:
         pairing = cell.pairing
         cost = None if cell in done else estimates[pairing]
+        memory = cost.bytes + data_bytes[pairing.prepared, pairing.recipe.train_size] if cost else 0
         rows.append(
             cell.names()
             | {"steps": pairing.recipe.steps, "done": cost is None}
-            | {"seconds": cost.seconds if cost else 0.0, "bytes": cost.bytes if cost else 0}
+            | {"seconds": cost.seconds if cost else 0.0, "bytes": memory}
             | {"reason": cost.problem if cost else None}
         )
     times = [row["seconds"] for row in rows]

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from reasoning_bench.data.draw import PROBE_PROBLEMS, SPLITS, memory_needed
+from reasoning_bench.data.draw import SPLITS
 from reasoning_bench.data.labelled import Labelled
+from reasoning_bench.data.task_calls import PROBE_PROBLEMS
 from reasoning_bench.execution.local import WORKER_BYTES
 from reasoning_bench.planning.cells import Cell, Pairing
 from reasoning_bench.training.messages import Declined, Failed, Message, Timed
@@ -14,7 +15,7 @@ FORWARD_SHARE = 1 / 3  # of a training step's time
 @dataclass(frozen=True)
 class Estimate:
     seconds: float
-    bytes: int
+    bytes: int  # without the data
     problem: str | None  # why the architecture declined or failed when it was timed
 
 
@@ -27,9 +28,7 @@ def estimate_of(pairing: Pairing, timed: Message) -> Estimate:
     scored = recipe.validations * recipe.validation_size + 2 * recipe.test_size
     scored += len(prepared.harder) * recipe.harder_size
     steps = recipe.steps + FORWARD_SHARE * scored / recipe.batch_size
-    problems = recipe.train_size + recipe.validation_size + recipe.test_size
-    memory = WORKER_BYTES + memory_needed(prepared.task.name, prepared.example, problems)
     if isinstance(timed, Timed):
-        return Estimate(steps * timed.step_seconds, memory + timed.step_bytes, None)
+        return Estimate(steps * timed.step_seconds, WORKER_BYTES + timed.step_bytes, None)
     assert isinstance(timed, Declined | Failed)
-    return Estimate(0.0, memory, timed.reason)
+    return Estimate(0.0, WORKER_BYTES, timed.reason)

@@ -25,6 +25,14 @@ class Preparing:
 
 
 @dataclass
+class Drawn:
+    """What was decided about a task's data as it was drawn."""
+
+    task: str
+    notes: list[str]
+
+
+@dataclass
 class Training:
     """Training starts. `costs` are seconds if `timed`, and otherwise only relative."""
 
@@ -55,5 +63,5 @@ class Ended:
     """The runner is done with a list of cells, or was stopped."""
 
 
-Event = Reusing | Preparing | Training | WorkerSaid | HeldElsewhere | CellFinished | Ended
+Event = Reusing | Preparing | Drawn | Training | WorkerSaid | HeldElsewhere | CellFinished | Ended
 Listener = Callable[[Event], None]

@@ -13,12 +13,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO
 
-from reasoning_bench.machine import cores, free_memory
+from reasoning_bench.machine import cores, memory
 from reasoning_bench.training.jobs import Job
 from reasoning_bench.training.messages import Failed, Message, Outcome, Started
 
 WORKER_BYTES = 700_000_000  # Python, torch, PyG and Numba, before any data
-CELLS_PER_GPU = 4
 
 Inbox = queue.SimpleQueue[Message | None]  # None once the worker has gone
 
@@ -27,7 +26,7 @@ class Worker:
     """A process that runs jobs, and is replaced when it dies or a job fails."""
 
     def __init__(self, device: str, threads: int, timeout: float | None) -> None:
-        self._device, self._threads, self._timeout = device, threads, timeout
+        self.device, self._threads, self._timeout = device, threads, timeout
         # Linux ties a child to the thread that started it, so that thread has to stay.
         self._starter = ThreadPoolExecutor(1)
         self._process: subprocess.Popen[bytes] | None = None
@@ -67,7 +66,7 @@ class Worker:
         return Failed(reason, crashed=True)
 
     def start(self) -> None:
-        command = [sys.executable, "-P", "-m", "reasoning_bench.execution.worker", self._device]
+        command = [sys.executable, "-P", "-m", "reasoning_bench.execution.worker", self.device]
         self._process = process = self._starter.submit(
             lambda: subprocess.Popen(
                 command,
@@ -108,9 +107,9 @@ def most_workers(devices: list[str], threads: int) -> int:
 
 
 def default_workers(devices: list[str], threads: int, cell_bytes: int) -> int:
-    """As many as the cores and the free memory allow."""
-    by_memory = free_memory() // (WORKER_BYTES + cell_bytes)
-    by_device = {"cpu": cores(), "mps": 1}.get(devices[0], CELLS_PER_GPU * len(devices))
+    """As many as the cores and the free memory allow, but one per card: more would take turns."""
+    by_memory = memory(free=True) // (WORKER_BYTES + cell_bytes)
+    by_device = cores() if devices == ["cpu"] else len(devices)
     return max(1, min(max(cores() // threads, len(devices)), by_device, by_memory))
 
 

@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from reasoning_bench.errors import InputError, describe
-from reasoning_bench.execution.local import CELLS_PER_GPU, Worker
+from reasoning_bench.execution.local import Worker
 from reasoning_bench.training.jobs import Job, TrainingJob
 from reasoning_bench.training.messages import Checkpoint, Failed, Message, Notice, Outcome
 
@@ -53,12 +53,12 @@ class RayExecutor:
         if problem:
             self._disconnect()
             raise InputError(problem)
-        room = min(cpus // threads, CELLS_PER_GPU * gpus if on_gpu else cpus)
+        room = min(cpus // threads, gpus if on_gpu else cpus)
         self.slots = [self] * min(workers or room, MOST_SLOTS)
         self.description = f"Ray ({cpus} CPUs, {gpus} GPUs)"
         self._arguments = "cuda:0" if on_gpu else "cpu", timeout
         # Ray's own retry would start a cell over, where ours goes on from the last checkpoint.
-        request = {"num_cpus": threads, "num_gpus": on_gpu / CELLS_PER_GPU, "max_retries": 0}
+        request = {"num_cpus": threads, "num_gpus": int(on_gpu), "max_retries": 0}
         self._remote = ray.remote(**request)(_on_node)
         self._running: set[Any] = set()
         self._closed = False

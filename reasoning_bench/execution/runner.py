@@ -2,16 +2,25 @@
 
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Self
 
-from reasoning_bench.data.draw import memory_needed
+from reasoning_bench.data.task_calls import memory_needed
+from reasoning_bench.errors import InputError
 from reasoning_bench.execution import local
-from reasoning_bench.execution.cell_runner import CellRunner, job_for, stored_whole
+from reasoning_bench.execution.cell_runner import (
+    CellRunner,
+    as_planned,
+    job_for,
+    mark_used,
+    stored_whole,
+)
 from reasoning_bench.execution.dataset_cache import DatasetCache
 from reasoning_bench.execution.estimate import Estimate, estimate_of, example_splits
 from reasoning_bench.execution.events import (
     CellFinished,
+    Drawn,
     Ended,
     Event,
     Listener,
@@ -24,11 +33,12 @@ from reasoning_bench.execution.executor import Executor, Slot
 from reasoning_bench.execution.slot_threads import in_threads
 from reasoning_bench.planning.cells import Cell, Pairing
 from reasoning_bench.planning.planner import Planner
+from reasoning_bench.plugins.configured import is_built_in
 from reasoning_bench.reporting.results import Finished, Results
 from reasoning_bench.store.folder import Folder
-from reasoning_bench.training.device import resolve
-from reasoning_bench.training.jobs import TimingJob
-from reasoning_bench.training.messages import Message, Notice, Validated
+from reasoning_bench.training.device import FITTING_TORCH, resolve
+from reasoning_bench.training.jobs import CellJob, Job, ObservingJob
+from reasoning_bench.training.messages import Failed, Message, Notice, Observed, Validated
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +77,9 @@ class Runner:
         folder.create()
         finished: dict[Cell, Finished] = {}
         try:
+            cells = self.observed(cells)
             for cell, result in self.stored(cells, folder).items():
+                mark_used(cell, result.record, folder)
                 self._finish(finished, cell, result)
             self._emit(Reusing(list(finished.values()), folder.root))
             if pending := [cell for cell in cells if cell not in finished]:
@@ -81,14 +93,33 @@ class Runner:
             self._emit(Ended())
         return [finished[cell] for cell in cells]
 
+    def observed(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+        """The cells, with what each plugin's network does now as a part of their identity."""
+
+        def job(cell: Cell) -> Job:
+            pairing = cell.pairing
+            return ObservingJob(
+                pairing.recipe, pairing.architecture.packed, pairing.prepared.example_shape()
+            )
+
+        unknown = [cell for cell in cells if not is_built_in(cell.pairing.architecture.plugin)]
+        if not unknown:
+            return cells
+        self.executor(cells)
+        pairings = {}
+        for pairing, outcome in self._once_per_network(unknown, job).items():
+            if isinstance(outcome, Observed):  # if not, training will decline or fail as well
+                pairings[pairing] = replace(pairing, behaviour=outcome.behaviour)
+        return [replace(cell, pairing=pairings.get(cell.pairing, cell.pairing)) for cell in cells]
+
     def stored(self, cells: Sequence[Cell], folder: Folder) -> dict[Cell, Finished]:
-        """The cells that are known to be finished without drawing any data."""
-        if self.request.fresh:
-            return {}
-        digests = {key: folder.data_digest(key) for key in {cell.data_key for cell in cells}}
-        known = [(cell, data) for cell in cells if (data := digests[cell.data_key])]
-        found = {cell: stored_whole(cell, folder, data) for cell, data in known}
-        return {cell: result for cell, result in found.items() if result}
+        """The cells for which nothing is left to do."""
+        datasets, found = DatasetCache(cells), {}
+        for cell in [] if self.request.fresh else sorted(cells, key=lambda cell: cell.data_key):
+            if record := stored_whole(cell, folder, datasets):
+                found[cell] = as_planned(cell, record, folder, reused=True)
+            datasets.release(cell)
+        return {cell: found[cell] for cell in cells if cell in found}
 
     def executor(self, cells: Sequence[Cell]) -> Executor:
         if self._executor is not None:
@@ -111,34 +142,55 @@ class Runner:
             self._executor = here
             for worker in here.slots[: len(cells)]:  # they import torch while the data is drawn
                 worker.start()
-        return self._executor
+            if self.devices != ["cpu"]:
+                self._drop_unusable_devices(here.slots, Job(cells[0].pairing.recipe))
+        return self._executor or self.executor(cells)
+
+    def _drop_unusable_devices(self, workers: Sequence[local.Worker], job: Job) -> None:
+        """Torch calls a card available even if it has no kernels for it, so try an operation."""
+        tried = {worker.device: worker for worker in reversed(workers)}
+        for device, worker in tried.items():
+            if isinstance(outcome := list(worker.run(job))[-1], Failed):
+                cause = outcome.reason.partition("\n")[0]
+                problem = f"torch cannot use the device {device}: {cause}. {FITTING_TORCH}"
+                if self.request.device.strip().lower() != "auto":
+                    raise InputError(problem)
+                logger.warning("%s The device is left out.", problem)
+                self.devices = [one for one in self.devices if one != device] or ["cpu"]
+        if tried.keys() - set(self.devices) and self._executor:
+            self._executor.close()
+            self._executor = None
 
     def estimates(self, cells: Sequence[Cell]) -> dict[Pairing, Estimate]:
         """Time a few steps of each architecture on each task, in the workers."""
-        distinct = {
-            (cell.pairing.prepared, cell.pairing.architecture.label): cell for cell in cells
-        }
+        timed = self._once_per_network(cells, lambda x: job_for(x, CellJob, example_splits(x)))
+        return {pairing: estimate_of(pairing, outcome) for pairing, outcome in timed.items()}
 
-        def measure(cell: Cell, slot: Slot, _: Listener) -> Message:
-            return list(slot.run(job_for(cell, TimingJob, example_splits(cell))))[-1]
+    def _once_per_network(
+        self, cells: Sequence[Cell], job: Callable[[Cell], Job]
+    ) -> dict[Pairing, Message]:
+        """The outcome of one job for each architecture on each task."""
+        keys = {x.pairing: (x.pairing.prepared, x.pairing.architecture.label) for x in cells}
+        distinct = {keys[cell.pairing]: cell for cell in cells}
+
+        def perform(cell: Cell, slot: Slot, _: Listener) -> Message:
+            *messages, outcome = slot.run(job(cell))
+            for notice in (one for one in messages if isinstance(one, Notice)):
+                logger.warning("%s: %s", cell.title, notice.text)
+            return outcome
 
         slots = self.executor(cells).slots
-        timed = dict(in_threads(list(distinct.values()), slots, measure, self._emit, self._stop))
-        return {
-            pairing: estimate_of(
-                pairing, timed[distinct[pairing.prepared, pairing.architecture.label]]
-            )
-            for pairing in {cell.pairing for cell in cells}
-        }
+        outcomes = dict(in_threads(list(distinct.values()), slots, perform, self._emit, self._stop))
+        return {pairing: outcomes[distinct[key]] for pairing, key in keys.items()}
 
     def _train(self, cells: list[Cell], folder: Folder, finished: dict[Cell, Finished]) -> None:
         executor, datasets = self.executor(cells), DatasetCache(cells)
         workers = min(len(cells), len(executor.slots))
         self._emit(Preparing(len(cells), workers, executor.description))
         first_seed = min(cell.seed for cell in cells)
-        for cell in cells:  # so that data which cannot be drawn is an error before any training
-            if cell.seed == first_seed:
-                datasets.data(cell)
+        # Now, so that data which cannot be drawn is an error before any training.
+        for cell in {one.data_key: one for one in cells if one.seed == first_seed}.values():
+            self._emit(Drawn(cell.names()["task"], datasets.data(cell)[0].notes))
         longest = max(cell.pairing.recipe.steps for cell in cells)
         timed = executor.starts_quickly and len(cells) > workers and longest >= WORTH_TIMING
         estimates = self.estimates(cells) if timed else {}

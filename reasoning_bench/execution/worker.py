@@ -8,8 +8,10 @@ import queue
 import signal
 import sys
 import threading
+import warnings
 from typing import BinaryIO
 
+from reasoning_bench.errors import is_plugin_code
 from reasoning_bench.training.jobs import Job
 from reasoning_bench.training.messages import Message, Notice, Started
 
@@ -37,6 +39,12 @@ def main(device: str) -> None:
             send(Notice(record.getMessage()))
 
     logging.getLogger("reasoning_bench").addHandler(Notices(logging.WARNING))
+
+    def show_warning(message: object, category: type, filename: str, line: int, *_: object) -> None:
+        if is_plugin_code(filename):  # a library's warning about its own code helps no user
+            send(Notice(f"{category.__name__}: {message} ({filename}, line {line})"))
+
+    warnings.showwarning = show_warning  # type: ignore[assignment]
     from reasoning_bench.training.perform import perform
 
     while True:

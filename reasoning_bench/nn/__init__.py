@@ -11,10 +11,12 @@ from reasoning_bench.nn.blocks import (
     relax,
     sort_objects,
 )
+from reasoning_bench.nn.decoder import Decoder
 
 __all__ = [
     "MLP",
     "Aggregation",
+    "Decoder",
     "MessageLayer",
     "Pooling",
     "edge_list",

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Literal, TypeGuard, TypeVar, get_args
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +16,7 @@ from reasoning_bench.nn.ops.relax.plain import relax_edges
 
 Aggregation = Literal["min", "max", "sum"]
 Pooling = Literal["min", "max", "sum", "mean"]
+M = TypeVar("M", bound=nn.Module)
 
 
 class MLP(nn.Module):
@@ -26,14 +27,33 @@ class MLP(nn.Module):
 
     def __init__(self, *widths: int, rectify: bool = False) -> None:
         super().__init__()
-        self.linears = [nn.Linear(inputs, outputs) for inputs, outputs in pairwise(widths)]
-        self.layers = nn.ModuleList(self.linears)
+        self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in pairwise(widths))
         self.rectify = rectify
 
+    @property
+    def linears(self) -> list[nn.Module]:
+        return list(self.layers)
+
     def forward(self, x: Tensor) -> Tensor:
-        for layer in self.linears:
-            x = linear(x, layer.weight, layer.bias, self.rectify or layer is not self.linears[-1])
+        last = len(self.layers) - 1
+        for index, layer in enumerate(self.layers):
+            rectify = self.rectify or index < last
+            if _is_plain(layer, nn.Linear):
+                x = linear(x, layer.weight, layer.bias, rectify)
+            else:
+                x = layer(x).relu() if rectify else layer(x)
         return x
+
+
+def _is_plain(module: nn.Module, kind: type[M]) -> TypeGuard[M]:
+    """Whether using its weights is the same as calling it: it is not replaced, and has no hooks."""
+    hooks = (
+        module._forward_hooks,
+        module._forward_pre_hooks,
+        module._backward_hooks,
+        module._backward_pre_hooks,
+    )
+    return type(module) is kind and not any(hooks) and "forward" not in vars(module)
 
 
 class MessageLayer(nn.Module):
@@ -63,12 +83,20 @@ class MessageLayer(nn.Module):
         """[batch, objects, features] -> [batch, objects, width]"""
         if batch.mask.shape != h.shape[:2]:
             raise ValueError(f"states {tuple(h.shape)} do not fit a mask {tuple(batch.mask.shape)}")
-        if batch.edges is not None:
-            from reasoning_bench.nn.ops.messages.pyg import pass_messages
+        if batch.edges is None and (weights := self._plain_weights()):
+            return messages_in_set(h, batch.mask, self.aggregation, weights)
+        from reasoning_bench.nn.ops.messages.pyg import pass_messages
 
-            return pass_messages(self.message, self.aggregation, h, batch)
-        weights = [x for layer in self.message.linears for x in (layer.weight, layer.bias)]
-        return messages_in_set(h, batch.mask, self.aggregation, weights)
+        return pass_messages(self.message, self.aggregation, h, batch)
+
+    def _plain_weights(self) -> list[Tensor] | None:
+        """None if the message is no longer the MLP that the fast forms compute."""
+        if not _is_plain(message := self.message, MLP) or message.rectify:
+            return None
+        plain = [x for x in message.layers if _is_plain(x, nn.Linear) and x.bias is not None]
+        if len(plain) < len(message.layers) or len({x.out_features for x in plain}) > 1:
+            return None
+        return [x for layer in plain for x in (layer.weight, layer.bias)]
 
 
 def pool(x: Tensor, mask: Tensor, how: Pooling) -> Tensor:

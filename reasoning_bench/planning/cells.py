@@ -9,9 +9,8 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.errors import blamed_on
 from reasoning_bench.planning import identity
 from reasoning_bench.planning.prepared_task import PreparedTask
-from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values
-from reasoning_bench.plugins.loading import PackedPlugin
-from reasoning_bench.store.record import PublishedScore, Record
+from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values, is_built_in
+from reasoning_bench.store.record import Behaviour, PublishedScore, Record
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,16 +23,13 @@ class Pairing:
     tuned: bool
     reference: str = ""
     is_aligned: bool = False
-
-    @cached_property
-    def packed(self) -> PackedPlugin:
-        return PackedPlugin.pack(self.architecture.plugin)
+    behaviour: Behaviour | None = None  # the runner finds it, for an architecture from a plugin
 
     @cached_property
     def variant(self) -> str:
         task = self.prepared
         return identity.of_pairing(
-            task.configured, task.encoding_hash, self.architecture, self.recipe
+            task.configured, task.encoding_hash, self.architecture, self.recipe, self.behaviour
         )
 
     @cached_property
@@ -56,6 +52,7 @@ class Pairing:
             "aligned": task.aligned,
             "is_aligned": self.is_aligned,
             "published": published,
+            "headline": task.headline if task.headline in self.prepared.harder else "test",
         }
 
     def with_recipe(self, **changes: Any) -> "Pairing":
@@ -90,21 +87,16 @@ class Cell:
             self.pairing.prepared.source, self.pairing.recipe, self.seed
         )
 
-    def split_keys(self) -> dict[str, str]:
-        """The same for each harder split."""
-        recipe, harder = self.pairing.recipe, self.pairing.prepared.harder
-        return {
-            name: identity.of_split_request(split.source, recipe, self.seed)
-            for name, split in harder.items()
-        }
-
     def record(self, data: str) -> Record:
-        """The cell before training, given the hash of its data."""
+        """The cell before training, given the two hashes of its data."""
         pairing, task = self.pairing, self.pairing.prepared.configured
         fields = {
             "identity": identity.of_cell(pairing.variant, self.seed, data),
             "variant": pairing.variant,
-            "data": data,
+            "data": data.split()[0],
+            "inputs": data.split()[1],
+            "code": None if is_built_in(pairing.architecture.plugin) else pairing.architecture.code,
+            "behaviour": pairing.behaviour,
             "task_name": task.name,
             "task_version": str(task.plugin.version),
             "task_parameters": task.parameters,

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from reasoning_bench.contracts.parameters import Range
 from reasoning_bench.contracts.recipe import Count
-from reasoning_bench.data.draw import memory_needed
+from reasoning_bench.data.task_calls import memory_needed
 from reasoning_bench.errors import InputError
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner

@@ -5,27 +5,23 @@ one that is added later changes no hash until somebody sets it.
 """
 
 import hashlib
-import json
 from dataclasses import asdict
 
-from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.architecture import Architecture
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.contracts.recipe import Recipe, departures
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import SPLITS, Dataset
 from reasoning_bench.data.encoding import Encoding, derived_values
-from reasoning_bench.data.labelled import Labelled
+from reasoning_bench.data.labelled import Labelled, as_given
+from reasoning_bench.data.task_calls import defines
 from reasoning_bench.plugins.configured import ConfiguredPlugin
 from reasoning_bench.plugins.fingerprint import fingerprint
-from reasoning_bench.specs.parameters import as_json, values_of
+from reasoning_bench.specs.parameters import digest, values_of
+from reasoning_bench.store.record import Behaviour
 
 # Raise it when a change to the core alters what training gives.
-TRAINING_VERSION = 1
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(as_json(parts), sort_keys=True).encode()).hexdigest()
+TRAINING_VERSION = 2
 
 
 def of_task(task: Task, example: Labelled) -> str:
@@ -34,24 +30,35 @@ def of_task(task: Task, example: Labelled) -> str:
     return digest(task.name, task.version, values_of(task), code, example.digest())
 
 
-def of_encoding(example: Labelled, kind: Answer, hints: Hints) -> str:
+def of_encoding(example: Labelled, hints: Hints) -> str:
     """What networks see of a task. It is the same for every seed."""
-    encoding = Encoding.fit(example, kind, hints)
+    encoding = Encoding.fit(example, hints)
     encoding.shape({"train": example}, hints)  # refuses hints that do not fit the data
     codes = [  # rounded, as the last bits of a mean may differ between processors
         (code.name, f"{code.centre:.6g} {code.scale:.6g}", code.categories)
-        for code in (*encoding.nodes, *(encoding.edges or ()))
+        for code in (*encoding.nodes, *(encoding.edges or ()), *(encoding.context or ()))
     ]
-    derived = derived_values(example.problems, hints)
-    values = [hashlib.sha256(x.astype("<f4").tobytes()).hexdigest() for x in derived]
+    columns = (*hints.columns, *hints.edge_columns, *hints.context_columns)
+    declared = [one.encoding for one in columns if not isinstance(one, str)]
     facts = {key: x for key, x in departures(Hints, vars(hints)).items() if "columns" not in key}
-    return digest(example.digest(), repr(kind), codes, values, facts)
+    return digest(
+        example.digest(), repr(example.kinds), codes, declared, _derived(example, hints), facts
+    )
 
 
-def of_data(dataset: Dataset) -> str:
-    """The three ordinary splits, as drawn."""
-    parts = [repr(dataset.kind), *(dataset.splits[name].digest() for name in SPLITS)]
-    return hashlib.sha256(" ".join(parts).encode()).hexdigest()
+def of_data(task: Task, dataset: Dataset) -> str:
+    """Two hashes of the ordinary splits: as they are drawn, and as they are encoded and judged."""
+    splits = [dataset.splits[name] for name in SPLITS]
+    drawn = " ".join([repr(as_given(splits[0].kinds)), *(split.digest() for split in splits)])
+    hints = task.hints()
+    encoded = of_encoding(splits[0], hints), [_derived(split, hints) for split in splits[1:]]
+    judge = defines(task, "accepts") and fingerprint(type(task))
+    return f"{hashlib.sha256(drawn.encode()).hexdigest()} {digest(encoded, judge)}"
+
+
+def _derived(data: Labelled, hints: Hints) -> list[str]:
+    values = derived_values(data.problems, hints)
+    return [hashlib.sha256(x.astype("<f4").tobytes()).hexdigest() for x in values]
 
 
 def of_data_request(task: str, recipe: Recipe, seed: int) -> str:
@@ -65,17 +72,25 @@ def of_split_request(task: str, recipe: Recipe, seed: int) -> str:
     return digest(task, recipe.harder_size, seed)
 
 
+def of_split(request: str, split: Labelled, hints: Hints) -> str:
+    """A harder split whose task may draw on more than its source shows."""
+    return digest(request, split.digest(), _derived(split, hints), hints.steps)
+
+
 def of_pairing(
     task: ConfiguredPlugin[Task],
     encoding: str,
     architecture: ConfiguredPlugin[Architecture],
     recipe: Recipe,
+    behaviour: Behaviour | None,
 ) -> str:
     """A cell, ignoring its seed."""
+    # Few digits, so that another processor nearly always agrees. If not, the cell trains again.
+    does = behaviour and (behaviour.structure, [f"{round(x, 7):.3g}" for x in behaviour.numbers])
     return digest(
         TRAINING_VERSION,
         (task.name, task.plugin.version, task.parameters, encoding),
-        (architecture.name, architecture.parameters, fingerprint(type(architecture.plugin))),
+        (architecture.name, architecture.parameters, architecture.code, does),
         departures(Recipe, asdict(recipe)) | {"harder_size": None},
     )
 

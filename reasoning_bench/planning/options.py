@@ -31,7 +31,9 @@ class Options:
     reference: Any = option("--reference SPEC", "Measure gaps from this architecture.")
     tests: list[Any] = option("--test SPEC", "Also test on this task, without training again.", [])
     out: Path = option("--out DIR", "Store cells here. Default runs.", Path("runs"), WHERE)
-    device: str = option("--device NAME", "auto, cpu, cuda, cuda:N or mps.", "auto", WHERE)
+    device: str = option(
+        "--device NAME", "auto (CUDA, or else the CPU), cpu, cuda, cuda:N or mps.", "auto", WHERE
+    )
     workers: Annotated[int, Range(1, 1_024)] | None = option(
         "--workers N", "Cells at a time. Default: what fits.", None, WHERE
     )

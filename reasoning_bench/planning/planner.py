@@ -1,6 +1,6 @@
 """Planning: which cells a request asks for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -8,9 +8,10 @@ from reasoning_bench.errors import InputError, blamed_on
 from reasoning_bench.planning.cells import Cell, Pairing
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.planning.request import Request
-from reasoning_bench.plugins.configured import choose, spec_of
-from reasoning_bench.plugins.registry import Registry, needs_parameters
-from reasoning_bench.specs.syntax import Spec, normal_key
+from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values, choose, spec_of
+from reasoning_bench.plugins.registry import P, Registry, needs_parameters
+from reasoning_bench.specs.parameters import as_json, values_of
+from reasoning_bench.specs.syntax import Spec, normal_key, write
 
 RUN_DEFAULTS = ("mlp", "gnn-min", "gnn-max", "gnn-sum")
 MOST_CELLS = 100_000
@@ -40,7 +41,9 @@ class Planner:
         """The tasks that were named, or else all that need no parameters."""
         request, table = self.request, self.registry.tasks
         every = [name for name, entry in table.entries.items() if not needs_parameters(entry.cls)]
-        choices = {one.label: one for one in (choose(table, x) for x in request.tasks or every)}
+        choices = {
+            one.label: one for one in _distinct(choose(table, x) for x in request.tasks or every)
+        }
         tests = [choose(table, test) for test in request.tests] if harder else []
         names = {choice.name for choice in choices.values()}
         return [
@@ -63,6 +66,14 @@ class Planner:
         if prepared.user_lr:
             suggested.pop("lr", None)
         choice = choose(self.registry.architectures, spec, suggested)
+        if spec.of_instance:
+            # An instance overrides suggestions with its defaults too, which its label must show.
+            kept = {
+                key: x
+                for key, x in choice.parameters.items()
+                if x != as_json(suggested.get(key, x))
+            }
+            choice = replace(choice, label=write(choice.name, changed_values(choice.plugin) | kept))
         rates = (choice.lr, prepared.user_lr, prepared.task_lr, choice.plugin.default_lr)
         recipe = replace(prepared.recipe, lr=next(filter(None, rates), prepared.recipe.lr))
         return Pairing(prepared, choice, recipe, known is not None or "lr" in spec.values)
@@ -77,7 +88,8 @@ class Planner:
         """The reference and the named architectures, or else `defaults` and the aligned one."""
         named = self.named_for(prepared) if named is None else named
         chosen = [self.pairing(prepared, one) for one in named or defaults]
-        pairings = list({pairing.architecture.label: pairing for pairing in chosen}.values())
+        labelled = zip(chosen, _distinct(one.architecture for one in chosen), strict=True)
+        pairings = list({x.label: replace(one, architecture=x) for one, x in labelled}.values())
 
         def include(given: object, place: int) -> Pairing:
             wanted = self.pairing(prepared, given)
@@ -124,3 +136,13 @@ class Planner:
         index, shards = self.request.shard
         cells = [Cell(pairing, seed) for pairing in pairings for seed in seeds]
         return cells[(index - 1) % shards :: shards]
+
+
+def _distinct(choices: Iterable[ConfiguredPlugin[P]]) -> Iterator[ConfiguredPlugin[P]]:
+    """Numbers those that differ in a value which their label cannot show, such as a function."""
+    known: dict[str, list[str]] = {}
+    for choice in choices:
+        others, values = known.setdefault(choice.label, []), repr(values_of(choice.plugin))
+        others += [values] * (values not in others)
+        number = others.index(values) + 1
+        yield replace(choice, label=f"{choice.label} #{number}") if number > 1 else choice

@@ -3,18 +3,19 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
+from reasoning_bench.contracts.architecture import Shape
 from reasoning_bench.contracts.recipe import PRESETS, Recipe, steps_for
 from reasoning_bench.contracts.task import Task
-from reasoning_bench.data.draw import fixed_data, fixed_sizes, hints_of, kind_of, probe
-from reasoning_bench.data.labelled import Labelled, layout
-from reasoning_bench.errors import InputError, blamed_on
+from reasoning_bench.data.draw import fixed_sizes
+from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.labelled import Labelled, as_given, layout
+from reasoning_bench.data.task_calls import fixed_data, hints_of, kinds_of, probe
+from reasoning_bench.errors import InputError, blamed_on, unknown
 from reasoning_bench.planning import identity
 from reasoning_bench.planning.request import merge_recipes
 from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values
-from reasoning_bench.plugins.loading import PackedPlugin
 from reasoning_bench.specs import syntax
 from reasoning_bench.specs.parameters import instantiate
 from reasoning_bench.store.record import ORDINARY
@@ -41,7 +42,7 @@ class PreparedTask:
         harder: bool = True,
     ) -> None:
         self.configured, self.task, self.preset = configured, configured.plugin, preset
-        self.kind, self.hints = kind_of(self.task), hints_of(self.task)
+        self.kinds, self.hints = kinds_of(self.task), hints_of(self.task)
         with blamed_on(f"the recipe of task {configured.name!r}"):
             own = merge_recipes(self.task.recipe(preset))
             suggestions = self.task.suggestions(preset).items()
@@ -52,15 +53,15 @@ class PreparedTask:
         self.example = probe(self.task, self.problems)
         self.source = identity.of_task(self.task, self.example)
         with blamed_on(f"the hints of task {configured.name!r}"):
-            self.encoding_hash = identity.of_encoding(self.example, self.kind, self.hints)
+            self.encoding_hash = identity.of_encoding(self.example, self.hints)
         self.harder = self._declared() if harder else {}
         for test in tests:
             with blamed_on(f"cannot test {configured.label!r} on {test.label!r}"):
                 self.harder[test.label] = self.compatible(test.plugin)
 
-    @cached_property
-    def packed(self) -> PackedPlugin:
-        return PackedPlugin.pack(self.task)
+    def example_shape(self) -> Shape:
+        """What an architecture would be told if the first problems were all there is."""
+        return Encoding.fit(self.example, self.hints).shape({"train": self.example}, self.hints)
 
     def suggested(self, spec: syntax.Spec) -> dict[str, Any] | None:
         """The task's suggestions for this spec, the most specific last; None if it has none."""
@@ -76,9 +77,13 @@ class PreparedTask:
         """`other` as a test split, if a network for this task can read and answer it."""
         if not isinstance(other, Task):
             raise InputError(f"a harder split must be a task, not {other!r}")
+        other = other.as_test_of(self.task)
         example = probe(other, self.recipe.harder_size)
-        if kind_of(other) != self.kind:
-            raise InputError(f"its answers are {kind_of(other)}, but training has {self.kind}")
+        if example.kinds != self.kinds:
+            raise InputError(
+                f"its answers are {as_given(example.kinds)}, "
+                f"but training has {as_given(self.kinds)}"
+            )
         mine, theirs = _columns(self.task, self.example), _columns(other, example)
         named = bool(self.hints.columns and hints_of(other).columns)
         if layout(example.problems) != layout(self.example.problems) or (named and mine != theirs):
@@ -104,6 +109,8 @@ class PreparedTask:
             declared = dict(self.task.harder())
             for name in declared.keys() & set(ORDINARY):
                 raise InputError(f"the name {name!r} belongs to an ordinary split")
+            if self.task.headline not in ("test", *declared):
+                raise unknown("headline split", self.task.headline, ["test", *declared])
         usable = {}
         for name, task in declared.items():
             try:
@@ -116,9 +123,10 @@ class PreparedTask:
 
 
 def _columns(task: Task, example: Labelled) -> str:
-    nodes, edges = layout(example.problems)
+    nodes, edges, context = layout(example.problems)
     names = [one if isinstance(one, str) else one.name for one in hints_of(task).columns]
     columns = f"{nodes} columns" + (f" ({', '.join(names)})" if names else "")
-    return (
+    form = (
         f"sets with {columns}" if edges is None else f"graphs with {columns} and {edges} on edges"
     )
+    return form + f", and {context} of context" * bool(context)

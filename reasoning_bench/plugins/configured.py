@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass
+from functools import cached_property
 from typing import Any, Generic
 
 from reasoning_bench.contracts.recipe import LearningRate
 from reasoning_bench.errors import blamed_on
+from reasoning_bench.plugins.fingerprint import fingerprint
+from reasoning_bench.plugins.loading import PackedPlugin
 from reasoning_bench.plugins.registry import P, PluginTable
 from reasoning_bench.specs import syntax
 from reasoning_bench.specs.parameters import as_json, convert, fields_of, instantiate, values_of
@@ -24,6 +27,20 @@ class ConfiguredPlugin(Generic[P]):
     def parameters(self) -> dict[str, Any]:
         parameters: dict[str, Any] = as_json(values_of(self.plugin))
         return parameters
+
+    @cached_property
+    def packed(self) -> PackedPlugin:
+        return PackedPlugin.pack(self.plugin)
+
+    @cached_property
+    def code(self) -> str:
+        """A hash of the very text that workers are sent."""
+        return fingerprint(type(self.plugin), self.packed.sources)
+
+
+def is_built_in(plugin: object) -> bool:
+    """A built-in depends on nothing but its source and parameters, so it need not be watched."""
+    return type(plugin).__module__.startswith("reasoning_bench.")
 
 
 def changed_values(plugin: object) -> dict[str, Any]:
@@ -45,7 +62,7 @@ def spec_of(table: PluginTable[P], given: object) -> syntax.Spec:
         return syntax.Spec(name, {}, name)
     if isinstance(given, table.base):
         name = table.add(type(given), "Python").name
-        return syntax.Spec(name, values_of(given), syntax.write(name, changed_values(given)))
+        return syntax.Spec(name, values_of(given), syntax.write(name, changed_values(given)), True)
     return syntax.parse(given)
 
 

@@ -2,6 +2,7 @@
 
 A class from a file consists of that file and the user's own modules that it imports. A class from
 a script or a notebook consists of what its methods refer to, as the rest changes all the time.
+What no reading of source can see is caught by `training.behaviour`, and by drawing the data.
 """
 
 import ast
@@ -9,7 +10,7 @@ import functools
 import hashlib
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import decode_source, find_spec, resolve_name
@@ -36,9 +37,9 @@ class Source:
     package: bool = False
 
 
-def fingerprint(cls: type) -> str:
+def fingerprint(cls: type, sources: Iterable[Source] | None = None) -> str:
     """Changes with the plugin's code, but not with comments, docstrings, layout or location."""
-    parts = sorted(_essence(source.text) for source in sources_behind(cls))
+    parts = sorted(_essence(source.text) for source in sources or sources_behind(cls))
     if _is_loose(cls):
         parts += [part for part in _walk(cls, set()) if isinstance(part, str)]
     return hashlib.sha256("\n".join([cls.__qualname__, *parts]).encode()).hexdigest()
@@ -63,7 +64,8 @@ def _source(name: str, own_package: str) -> Source | None:
     spec = _locate(name)
     if spec is None or not is_plugin_code(path := spec.origin or ""):
         return None
-    if "-packages" in path and _package(name) != own_package:
+    installed = {"site-packages", "dist-packages"} & set(Path(path).parts)
+    if installed and _package(name) != own_package:
         return None
     package = spec.submodule_search_locations is not None
     try:

@@ -14,9 +14,8 @@ import types
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.abc import Loader
-from importlib.machinery import ModuleSpec
-from importlib.util import decode_source
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import decode_source, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -45,29 +44,39 @@ def load_file(path: Path) -> types.ModuleType:
         return importlib.import_module(name)
 
 
-class _Importer(Loader):
-    """Makes modules of sources, for Python's import system."""
+class _SourceLoader(SourceFileLoader):
+    """Runs the text that was read, whatever the file holds by now."""
 
-    def __init__(self, *sources: Source) -> None:
-        self.sources = {source.module: source for source in sources}
-
-    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
-        if name in self.sources:
-            return ModuleSpec(name, self, is_package=self.sources[name].package)
-        if any(module.startswith(f"{name}.") for module in self.sources):
-            return ModuleSpec(name, None, is_package=True)
-        return None
+    def __init__(self, source: Source) -> None:
+        super().__init__(source.module, source.path)
+        self.source = source
 
     def exec_module(self, module: types.ModuleType) -> None:
-        source = self.sources[module.__name__]
-        vars(module).update(__file__=source.path, __source__=source.text)
+        source = self.source
+        vars(module).update(__source__=source.text)
         linecache.cache[source.path] = (0, None, source.text.splitlines(True), source.path)
         exec(compile(source.text, source.path, "exec", dont_inherit=True), vars(module))
 
 
+class _Importer:
+    """Finds these sources for Python's import system, and makes up any missing package above."""
+
+    def __init__(self, *sources: Source) -> None:
+        self.sources = {source.module: source for source in sources}
+
+    def find_spec(self, name: str, path: Any = None, *_: object) -> ModuleSpec | None:
+        if source := self.sources.get(name):
+            return spec_from_file_location(name, source.path, loader=_SourceLoader(source))
+        above = any(module.startswith(f"{name}.") for module in self.sources)
+        return (
+            PathFinder.find_spec(name, path) or ModuleSpec(name, None, is_package=True)
+            if above
+            else None
+        )
+
+
 @contextmanager
 def _importable(*sources: Source) -> Iterator[None]:
-    """Last in line, so that a module which is here anyway is imported in the ordinary way."""
     importer: Any = _Importer(*sources)
     sys.meta_path.append(importer)
     try:
@@ -89,8 +98,9 @@ class PackedPlugin:
             return cls(tuple(sources_behind(type(plugin))), cloudpickle.dumps(plugin))
 
     def open(self) -> Any:
-        # Left in place, for what the plugin imports only when it runs.
-        missing = [one for one in self.sources if one.module not in sys.modules]
-        if missing:
-            sys.meta_path.append(_Importer(*missing))
+        # First in line, so that the code which runs is the code that was hashed; and left in place,
+        # for what the plugin imports only when it runs.
+        own = [one for one in self.sources if not one.module.startswith("reasoning_bench.")]
+        if missing := [one for one in own if one.module not in sys.modules]:
+            sys.meta_path.insert(0, _Importer(*missing))
         return pickle.loads(self.pickled)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import inspect
 import logging
 import re
 from collections.abc import Iterable
@@ -68,7 +69,7 @@ class PluginTable(Generic[P]):
                 f"{cls.__name__} needs a name of at most 64 letters, digits, hyphens and dots, "
                 f'as in name = "my-{self.noun}"; it has {name!r}'
             )
-        annotated = set(vars(cls).get("__annotations__", ())) - {"name"}
+        annotated = set(inspect.get_annotations(cls)) - {"name"}
         if annotated and "__dataclass_fields__" not in vars(cls) and not fields_of(cls):
             raise InputError(f"{cls.__name__} has parameters, so it needs @dataclass(frozen=True)")
         return normal_name(name)

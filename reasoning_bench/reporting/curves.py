@@ -60,7 +60,9 @@ class Curves:
     def table(self) -> list[list[str]]:
         goal = f"needed for {100 * self.target:g}%"
         lines = [["samples", *(f"{size:,}" for size in self.sizes), goal]]
-        columns = [{row.label: row.shown("test") for row in point.rows} for point in self.points]
+        columns = [
+            {row.label: point.entry(row, "test") for row in point.rows} for point in self.points
+        ]
         for label in self.labels:
             scores = (column.get(label, "") for column in columns)
             lines.append([label, *scores, _count(self.needed(label))])

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from reasoning_bench.reporting.curves import Curves
-from reasoning_bench.reporting.summary import Comparison, Row, row_labels, titles
+from reasoning_bench.reporting.summary import OWN_TRAINING, Comparison, row_labels, titles
 from reasoning_bench.reporting.text import percent, printable
 from reasoning_bench.reporting.wording import budget, detail, finding, gap_text, notes
 
@@ -24,25 +24,35 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def as_csv(comparisons: Sequence[Comparison]) -> str:
-    """One line for each cell and split."""
+def as_csv(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
+    """One line for each cell and split, then one of the status `remark` for each remark."""
     buffer = io.StringIO()
-    writer = csv.writer(buffer)
     own = ("task", "task_version", "architecture", "family", "is_aligned", "seed", "status")
     shared, cost = (
         ("train_size", "steps", "batch_size", "lr"),
         ("parameters", "seconds", "identity"),
     )
-    writer.writerow([*own, *shared, "split", "accuracy", "baseline", "problems", "reason", *cost])
+    scores = ("split", "accuracy", "baseline", "problems", "reason")
+    writer = csv.DictWriter(
+        buffer, [*own, *shared, *scores, *cost, "exact", "split_status"], extrasaction="ignore"
+    )
+    writer.writeheader()
     for cell in (cell for one in comparisons for row in one.rows for cell in row.cells):
-        scores = [[n, s.accuracy, s.baseline, s.problems, s.reason] for n, s in cell.splits.items()]
-        for score in scores or [[None, None, None, None, cell.reason]]:
-            start = [getattr(cell, key) for key in own] + [cell.recipe.get(key) for key in shared]
-            writer.writerow(map(_inert, [*start, *score, *(getattr(cell, key) for key in cost)]))
+        lines = [
+            vars(x) | {"split": name, "task": cell.task, "split_status": x.status}
+            for name, x in cell.splits.items()
+        ]
+        for line in lines or [{}]:
+            writer.writerow(
+                {key: _inert(x) for key, x in (vars(cell) | cell.recipe | line).items()}
+            )
+    writer.writerows({"status": "remark", "reason": _inert(remark)} for remark in remarks)
     return buffer.getvalue()
 
 
-def as_markdown(comparisons: Sequence[Comparison], curves: Sequence[Curves]) -> str:
+def as_markdown(
+    comparisons: Sequence[Comparison], curves: Sequence[Curves], remarks: Sequence[str]
+) -> str:
     parts = []
     for title, comparison in zip(titles(comparisons), comparisons, strict=True):
         parts += [f"## {_markdown(title)}", _markdown(finding(comparison))]
@@ -54,7 +64,7 @@ def as_markdown(comparisons: Sequence[Comparison], curves: Sequence[Curves]) -> 
             markdown_table(one.table()),
         ]
         parts.append("\n".join(f"- {_markdown(line)}" for line in one.sentences()))
-    return "\n\n".join(filter(None, parts)) + "\n"
+    return "\n\n".join(filter(None, [*parts, *map(_markdown, remarks)])) + "\n"
 
 
 def markdown_table(table: list[list[str]], text_columns: int = 1) -> str:
@@ -63,9 +73,8 @@ def markdown_table(table: list[list[str]], text_columns: int = 1) -> str:
     return "\n".join([lines[0], rule, *lines[1:]])
 
 
-def as_latex(comparisons: Sequence[Comparison]) -> str:
-    """A `tabular` of test accuracies, to put inside a `table`."""
-    columns = [{row.label: row for row in one.rows} for one in comparisons]
+def as_latex(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
+    """A `tabular` of accuracies on the headline splits, to put inside a `table`."""
     labels = row_labels(comparisons)
 
     def line(first: str, entries: Sequence[str]) -> str:
@@ -73,23 +82,26 @@ def as_latex(comparisons: Sequence[Comparison]) -> str:
 
     gaps = [gap_text(one.gap(row)) if (row := one.headline()) else "" for one in comparisons]
     lines = [
-        r"% Needs \usepackage{booktabs}. Test accuracy (%), with half the 95% interval over seeds",
-        "% where there are several. Bold: aligned. Dagger: a seed failed and is left out.",
+        r"% Needs \usepackage{booktabs}. Accuracy (%), with half the 95% interval over seeds and",
+        "% problems where there are several seeds. In parentheses: exact. Bold: aligned. Dagger: a",
+        "% seed failed and is left out. Plus: a loss or an optimiser of its own.",
+        *(f"% {_latex(remark)}" for remark in remarks),
         "% The gap is that of the aligned architecture, or else of the best on validation.",
         *["% The smoke preset: these accuracies mean nothing."]
         * any(one.newest.preset == "smoke" for one in comparisons),
-        rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",
+        rf"\begin{{tabular}}{{l{'r' * len(comparisons)}}}",
         r"\toprule",
-        line("Architecture", [_latex(title) for title in titles(comparisons)]),
+        line("Architecture", [_latex(title) for title in titles(comparisons, with_split=True)]),
         r"\midrule",
-        *(line(_latex(x), [_latex_score(column.get(x)) for column in columns]) for x in labels),
+        *(line(_latex(x), [_latex_score(one, x) for one in comparisons]) for x in labels),
         r"\midrule",
-        line("Best constant", [percent(one.baseline("test")) for one in comparisons]),
+        line("Baseline", [percent(one.baseline(one.split)) for one in comparisons]),
         line(
             "Gap", [gap if gap in ("", "n/a") else f"${gap.replace(' [', '~[')}$" for gap in gaps]
         ),
         line("Samples", [f"{one.recipe['train_size']:,}" for one in comparisons]),
         line("Steps", [f"{one.recipe['steps']:,}" for one in comparisons]),
+        line("Seeds", [", ".join(map(str, one.seed_counts)) for one in comparisons]),
         r"\bottomrule",
         r"\end{tabular}",
     ]
@@ -114,12 +126,16 @@ def _latex(text: str) -> str:
     return "".join(_LATEX.get(character, character) for character in spelt)
 
 
-def _latex_score(row: Row | None) -> str:
-    if row is None or not row.done:
-        return "" if row is None else row.shown("test")
-    found = row.interval()
-    text = rf"\textbf{{{percent(found.value)}}}" if row.first.is_aligned else percent(found.value)
-    margin = max(found.high - found.value, found.value - found.low)
-    return (
-        text + rf" $\pm$ {percent(margin)}" * (len(row.done) > 1) + r"$^\dagger$" * bool(row.failed)
+def _latex_score(comparison: Comparison, label: str) -> str:
+    row, split = (
+        next((row for row in comparison.rows if row.label == label), None),
+        comparison.split,
     )
+    if row is None or (found := row.interval(split)) is None:
+        return "" if row is None else row.shown(split)
+    text = rf"\textbf{{{percent(found.value)}}}" if row.first.is_aligned else percent(found.value)
+    margin, exact = max(found.high - found.value, found.value - found.low), row.exact(split)
+    text += r"$^\dagger$" * bool(row.failed) + "$^+$" * (OWN_TRAINING in row.marks)
+    text += rf" $\pm$ {percent(margin)}" * (len(row.done) > 1)
+    text += f" ({percent(exact)})" * (exact is not None)
+    return text + f" $n={len(row.done)}$" * (len(comparison.seed_counts) > 1)

@@ -34,14 +34,14 @@ def save(
     main = [one for one in comparisons if one not in smaller]
     texts = {
         ".html": lambda: _page(main, curves, remarks),
-        ".md": lambda: documents.as_markdown(main, curves),
-        ".csv": lambda: documents.as_csv(comparisons),
-        ".tex": lambda: documents.as_latex(main),
+        ".md": lambda: documents.as_markdown(main, curves, remarks),
+        ".csv": lambda: documents.as_csv(comparisons, remarks),
+        ".tex": lambda: documents.as_latex(main, remarks),
     }
     if ending in texts:
         write_atomically(path, texts[ending]().encode())
         return [path]
-    drawings = {path: partial(figures.heat_map, main)}
+    drawings = {path: partial(figures.heat_map, main, remarks)}
     for index, comparison in enumerate(main, 1):
         task = re.sub(r"[^a-z0-9-]", "-", comparison.newest.task_name)
         for name, draw in _drawings(comparison, curves).items():
@@ -104,6 +104,7 @@ def _page(
     return environment.get_template("page.html").render(
         sections=sections,
         grid={label: [column.get(label) for column in columns] for label in labels},
+        marks=wording.legend(comparisons, True).replace("   ", "; "),
         smoke=wording.SMOKE * any(one.newest.preset == "smoke" for one in comparisons),
         remarks=remarks,
         version=VERSION,

@@ -15,6 +15,7 @@ from matplotlib.ticker import EngFormatter
 from reasoning_bench.reporting.curves import Curves
 from reasoning_bench.reporting.summary import Comparison, Row, row_labels, titles
 from reasoning_bench.reporting.text import percent, printable
+from reasoning_bench.reporting.wording import legend
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. A family shares a colour.
 FAMILY_COLOURS = {
@@ -51,49 +52,54 @@ def render(draw: Callable[[], Figure], kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def heat_map(comparisons: Sequence[Comparison]) -> Figure:
+def heat_map(comparisons: Sequence[Comparison], remarks: Sequence[str] = ()) -> Figure:
     labels = row_labels(comparisons)
-    figure = Figure((0.8 * len(comparisons) + 0.4, 0.34 * (len(labels) + 1) + 0.4))
+    figure = Figure((0.8 * len(comparisons) + 0.4, 0.38 * (len(labels) + 1) + 0.4))
     axes = figure.add_axes((0, 0, 1, 1))
     scores = np.full((len(labels) + 1, len(comparisons)), np.nan)
     for x, comparison in enumerate(comparisons):
-        entries = [(labels.index(row.label), row.accuracy("test"), row) for row in comparison.rows]
-        for y, score, row in (*entries, (len(labels), comparison.baseline("test"), None)):
+        split = comparison.split
+        entries = [(labels.index(row.label), row.accuracy(split), row) for row in comparison.rows]
+        for y, score, row in (*entries, (len(labels), comparison.baseline(split), None)):
             scores[y, x] = np.nan if score is None else score
             aligned = row is not None and row.first.is_aligned
-            text = (row.shown("test") if row else percent(score)) + " *" * aligned
+            text = (row.marks + comparison.entry(row) if row else percent(score)).replace(
+                " ", "\n", 1
+            )
             colour = "#777777" if score is None else "white" if score > 0.6 else "black"
             weight = "bold" if aligned else "normal"
             axes.text(x, y, text, ha="center", va="center", color=colour, weight=weight)
     axes.pcolormesh(scores, cmap="Blues", vmin=0, vmax=1.05, shading="nearest", edgecolors="white")
-    columns = [textwrap.fill(_label(title), 10) for title in titles(comparisons)]
+    columns = [textwrap.fill(_label(title), 10) for title in titles(comparisons, with_split=True)]
     axes.set_xticks(range(len(comparisons)), columns)
-    axes.set_yticks(range(len(labels) + 1), [*map(_label, labels), "best constant"])
+    axes.set_yticks(range(len(labels) + 1), [*map(_label, labels), "baseline"])
     axes.invert_yaxis()
     axes.tick_params(length=0, labeltop=True, labelbottom=False)
     axes.spines[:].set_visible(False)
-    rows = [row for one in comparisons for row in one.rows]
-    marks = "; * aligned" * any(row.first.is_aligned for row in rows)
-    marks += "; ^ still improving" * any(row.improving for row in rows)
-    axes.set_xlabel(f"test accuracy (%){marks}")
+    marks = legend(comparisons, True).replace("   ", "; ")
+    lines = ["test accuracy (%), unless a split is named", marks, *map(printable, remarks)]
+    width = 14 * len(comparisons) + 30
+    axes.set_xlabel("\n".join(textwrap.fill(line, width) for line in lines if line), fontsize=8)
     return figure
 
 
 def bars(comparison: Comparison) -> Figure:
-    rows = [row for row in comparison.rows if row.done]
-    figure, axes = _panel(f"{comparison.task}: test accuracy", 0.27 * len(rows) + 0.5)
+    split = comparison.split
+    rows = [row for row in comparison.rows if row.interval(split)]
+    figure, axes = _panel(f"{comparison.task}: {split} accuracy", 0.27 * len(rows) + 0.5)
     for y, row in enumerate(rows):
-        found = row.interval()
+        found = row.interval(split)
+        assert found
         axes.barh(y, 100 * found.value, 0.7, color=_colour(row), alpha=0.45)
         span = [100 * found.low, 100 * found.high]
         axes.plot(span, [y, y], color="black", linewidth=1, label="95% interval")
-        seeds = [100 * (cell.accuracy("test") or 0) for cell in row.done[:MOST_DOTS]]
+        seeds = [100 * (cell.accuracy(split) or 0) for cell in row.done[:MOST_DOTS]]
         axes.plot(seeds, [y] * len(seeds), "o", color="black", markersize=2.5, label="seed")
-        if published := row.published():
+        if split == "test" and (published := row.published()):
             look: Any = {"markerfacecolor": "none", "markersize": 6, "label": "published"}
             axes.plot(100 * published.accuracy, y, "D", color="#D55E00", **look)
         axes.text(111, y, percent(found.value), ha="right", va="center", fontsize=8)
-    axes.axvline(100 * (comparison.baseline("test") or 0), **_BASELINE)
+    axes.axvline(100 * (comparison.baseline(split) or 0), **_BASELINE)
     axes.set_yticks(range(len(rows)), [_label(r.label) + " *" * r.first.is_aligned for r in rows])
     axes.set(xlim=(0, 111), ylim=(len(rows) - 0.4, -0.6), xlabel="%", xticks=range(0, 101, 20))
     axes.spines["bottom"].set_bounds(0, 100)
@@ -124,6 +130,9 @@ def extrapolation(comparison: Comparison) -> Figure:
         scores = np.array([row.accuracy(split) for split in splits], float)
         look.update(linestyle="none", markersize=5)
         axes.plot(places, 100 * scores, **look)
+        for place, split in zip(places, splits, strict=True):
+            if found := row.interval(split):
+                axes.vlines(place, 100 * found.low, 100 * found.high, look["color"], linewidth=0.8)
     for x, split in enumerate(splits):
         if (baseline := comparison.baseline(split)) is not None:
             axes.plot([x - 0.38, x + 0.38], [100 * baseline] * 2, **_BASELINE)
@@ -137,7 +146,8 @@ def samples(curves: Curves) -> Figure:
     newest = {row.label: row for point in curves.points for row in point.rows if row.done}
     for row, look in _looks(list(newest.values())):
         rows = [r for point in curves.points for r in point.rows if r.label == row.label and r.done]
-        sizes, found = [r.first.recipe["train_size"] for r in rows], [r.interval() for r in rows]
+        sizes = [r.first.recipe["train_size"] for r in rows]
+        found = [interval for r in rows if (interval := r.interval())]
         axes.plot(sizes, [100 * one.value for one in found], **look)
         band = [100 * one.low for one in found], [100 * one.high for one in found]
         axes.fill_between(sizes, *band, color=look["color"], alpha=0.15, linewidth=0)
@@ -150,7 +160,7 @@ def samples(curves: Curves) -> Figure:
     return _with_legend(figure, axes)
 
 
-_BASELINE: Any = {"color": "black", "linewidth": 0.8, "linestyle": ":", "label": "best constant"}
+_BASELINE: Any = {"color": "black", "linewidth": 0.8, "linestyle": ":", "label": "baseline"}
 
 
 def _label(text: str) -> str:

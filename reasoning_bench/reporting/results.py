@@ -1,5 +1,6 @@
 """What every command returns: cells and gaps as data, and as a table when printed."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,13 +11,14 @@ from rich.console import Group, RenderableType
 from reasoning_bench.errors import InputError
 from reasoning_bench.reporting import tables
 from reasoning_bench.reporting.curves import curves_of
-from reasoning_bench.reporting.summary import still_improving, summarise
+from reasoning_bench.reporting.summary import Gap, still_improving, summarise
 from reasoning_bench.reporting.text import counted, plain, rendered
 from reasoning_bench.store.record import ORDINARY, Record
 
 _AS_STORED = (
     *("task", "architecture", "seed", "status", "reason", "device", "parameters", "seconds"),
     *("task_parameters", "architecture_parameters", "recipe", "tuned", "identity"),
+    *("extra_loss", "optimiser", "captured", "tf32", "headline"),
 )
 DEFAULT_TARGET = 0.9
 JSON_FORMAT = 1  # keys are only ever added, whatever becomes of the stored format
@@ -37,9 +39,35 @@ class Finished:
             "baseline": baselines.get("test"),
             "baselines": baselines,
             "accuracy": {name: record.accuracy(name) for name in (*ORDINARY, *record.splits)},
+            "metrics": {
+                name: {"exact": split.exact, "outputs": split.outputs}
+                for name, split in record.splits.items()
+                if split.accuracy is not None
+            },
+            "unscored": {
+                name: {"status": split.status, "reason": split.reason}
+                for name, split in record.splits.items()
+                if split.accuracy is None
+            },
+            "notes": record.notes + [x for split in record.splits.values() for x in split.notes],
             "improving": record.status == "done" and still_improving(record),
             "path": str(self.path),
         }
+
+
+@dataclass(frozen=True)
+class SetAside:
+    """A stored cell, or one split of it, that a report leaves out."""
+
+    cell: Record
+    reason: str
+    split: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        names = {
+            key: getattr(self.cell, key) for key in ("task", "architecture", "seed", "identity")
+        }
+        return names | {"split": self.split, "reason": self.reason}
 
 
 class Results:
@@ -55,9 +83,11 @@ class Results:
         best: Mapping[str, Any] | None = None,
         before: Sequence[RenderableType] = (),
         remarks: Sequence[str] = (),
+        set_aside: Sequence[SetAside] = (),
     ) -> None:
         self._finished, self._unfinished, self._plan = finished, unfinished, plan
-        self._before, self._remarks = before, remarks
+        self._before, self._set_aside = before, set_aside
+        self._remarks = [*_sentences(set_aside), *remarks]
         self._comparisons = summarise(one.record for one in finished)
         # Without a target, as in a report, it takes three sizes to make a curve.
         self._curves = curves_of(self._comparisons, target or DEFAULT_TARGET, 1 if target else 3)
@@ -65,8 +95,8 @@ class Results:
 
     @property
     def ok(self) -> bool:
-        """Whether every cell finished or declined."""
-        return not self._unfinished and all(one.record.status != "failed" for one in self._finished)
+        """Whether every cell finished or declined, and so did each of its splits."""
+        return not self._unfinished and not any(one.record.failed for one in self._finished)
 
     @property
     def cells(self) -> list[dict[str, Any]]:
@@ -80,14 +110,15 @@ class Results:
             for row in comparison.rows:
                 if row is comparison.reference:
                     continue
-                gap = comparison.gap(row)
-                found = gap.interval
+                splits = {
+                    x: _gap_json(comparison.gap(row, x)) for x in ("test", *comparison.harder)
+                }
                 entries.append(
                     {"task": comparison.task, "architecture": row.label, "reference": reference}
                     | {"aligned": row.first.is_aligned, "headline": row is headline}
-                    | {"gap": found and found.value, "low": found and found.low}
-                    | {"high": found and found.high, "seeds": gap.seeds, "interval": gap.over}
-                    | {"reason": gap.reason, "train_size": comparison.recipe["train_size"]}
+                    | _gap_json(comparison.gap(row))
+                    | {"train_size": comparison.recipe["train_size"]}
+                    | {"split": comparison.split, "by_split": splits}
                 )
         return entries
 
@@ -102,6 +133,7 @@ class Results:
             "best": self.best,
             "plan": self._plan,
             "unfinished": self._unfinished,
+            "set_aside": [one.to_json() for one in self._set_aside],
         }
         always = {"format": JSON_FORMAT, "cells": self.cells, "gaps": self.gaps}
         return always | {key: value for key, value in extras.items() if value}
@@ -112,7 +144,7 @@ class Results:
 
         if not self._comparisons:
             raise InputError("there are no cells to write")
-        return save(Path(path), self._comparisons, self._curves, self._remarks)
+        return save(Path(path).expanduser(), self._comparisons, self._curves, self._remarks)
 
     def __rich__(self) -> RenderableType:
         if self._plan is not None:
@@ -137,3 +169,26 @@ class Results:
 
     def __repr__(self) -> str:
         return rendered(self.__rich__())
+
+
+def _gap_json(gap: Gap) -> dict[str, Any]:
+    found = gap.interval
+    numbers = {
+        "gap": found and found.value,
+        "low": found and found.low,
+        "high": found and found.high,
+    }
+    return numbers | {"seeds": gap.seeds, "interval": gap.over, "reason": gap.reason}
+
+
+def _sentences(set_aside: Sequence[SetAside]) -> list[str]:
+    groups: dict[str, Counter[str]] = {}
+    for one in set_aside:
+        which = f"{one.cell.architecture} on {one.cell.task} {one.split or ''}".strip()
+        groups.setdefault(one.reason.capitalize(), Counter())[which] += 1
+    return [
+        f"{reason}, and left out: "
+        + ", ".join(f"{which} ({counted(count, 'cell')})" for which, count in counts.items())
+        + "."
+        for reason, counts in groups.items()
+    ]

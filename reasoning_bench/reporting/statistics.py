@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 
 Bound = Literal["about", "at most", "more than", "unknown"]
 
@@ -30,28 +30,50 @@ def t_interval(values: Sequence[float]) -> Interval:
     return Interval(mean, mean - margin, mean + margin)
 
 
-def share_interval(scores: Array) -> Interval:
-    """The mean of scores from 0 to 1, with two right and two wrong ones added (Agresti-Coull)."""
-    return _adjusted(scores, count=4, total=2, squares=2)
+def score_interval(seeds: Sequence[Array], shared: float = 0.0) -> Interval:
+    """The mean score, from each seed's scores on its test problems.
+
+    Two right and two wrong problems are added (Agresti and Coull, 1998), or a perfect score would
+    get an interval of no width.
+    """
+    return _over_seeds(seeds, shared, floor=0.0, count=4, total=2, squares=2)
 
 
-def paired_interval(differences: Array) -> Interval:
-    """The mean of the differences, each from -1 to 1, between two models' scores on each problem.
+def gap_interval(seeds: Sequence[Array], shared: float = 0.0) -> Interval:
+    """The mean gap, from each seed's differences between two models' scores on each problem.
 
     Half a problem is added for each of the four ways in which two models can be right or wrong
-    (the Agresti-Min adjustment), or models that always agree would get an interval of no width.
+    (Agresti and Min, 2005), or models that always agree would get an interval of no width.
     """
-    return _adjusted(differences, count=2, total=0, squares=1)
+    return _over_seeds(seeds, shared, floor=-1.0, count=2, total=0, squares=1)
 
 
-def _adjusted(values: Array, count: int, total: int, squares: int) -> Interval:
-    """A normal interval, after adding made-up values of this count, sum and sum of squares."""
-    count += len(values)
-    centre = (float(values.sum()) + total) / count
-    variance = (float(np.square(values).sum()) + squares) / count - centre**2
-    margin = 1.959964 * math.sqrt(variance / count)
-    mean = float(values.mean())
-    return Interval(mean, min(mean, centre - margin), max(mean, centre + margin))
+def _over_seeds(
+    seeds: Sequence[Array], shared: float, floor: float, count: int, total: int, squares: int
+) -> Interval:
+    """The modified Knapp-Hartung interval (Röver, Knapp and Friede, 2015), with equal weights.
+
+    It is Student's interval over the seeds, except that they are never taken to vary less than
+    their test problems alone would make them. Two seeds have the share `shared` of their problems
+    in common, and that part of the problems' variance does not average out. One seed gives a normal
+    interval over its problems. The rest are the count, sum and sum of squares of made-up values.
+    """
+    from scipy.special import stdtrit
+
+    means = np.array([values.mean() for values in seeds])
+    sizes = np.array([len(values) for values in seeds]) + count
+    centres = np.array([values.sum() + total for values in seeds]) / sizes
+    moments = np.array([np.square(values).sum() + squares for values in seeds]) / sizes
+    within, number = float(np.mean((moments - centres**2) / sizes)), len(seeds)
+    if number == 1:
+        margin = 1.959964 * math.sqrt(within)
+    else:
+        variance = max(means.var(ddof=1), within) / number + shared * within * (1 - 1 / number)
+        margin = float(stdtrit(number - 1, 0.975)) * math.sqrt(variance)
+    mean, centre = float(means.mean()), float(centres.mean())
+    return Interval(
+        mean, max(floor, min(mean, centre - margin)), min(1.0, max(mean, centre + margin))
+    )
 
 
 @dataclass(frozen=True)

@@ -1,56 +1,118 @@
-"""Reading result folders as one."""
+"""Reading result folders as one, in which like is compared only with like."""
 
-from collections import Counter
+from collections.abc import Iterator
 from os.path import expanduser
 from pathlib import Path
 
 from reasoning_bench.errors import InputError
-from reasoning_bench.reporting.results import Finished, Results
-from reasoning_bench.reporting.summary import setting
-from reasoning_bench.reporting.text import counted
+from reasoning_bench.reporting.results import Finished, Results, SetAside
+from reasoning_bench.reporting.summary import recency, setting
 from reasoning_bench.store.folder import Folder
+from reasoning_bench.store.record import ORDINARY, Record, Split
 
 
 def report(*folders: str | Path) -> Results:
     """The stored cells of these folders, by default `runs`. It needs no torch and no plugins."""
     found: list[Finished] = []
+    damaged: list[Path] = []
     for root in dict.fromkeys(Path(expanduser(one)) for one in folders or ["runs"]):
         if not root.is_dir():
             raise InputError(f"there is no folder {root}")
         folder = Folder(root)
         found += [Finished(record, True, folder.path(record)) for record in folder.records()]
+        damaged += sorted(folder.damaged)
     if not found:
         names = ", ".join(map(str, folders or ["runs"]))
         raise InputError(
             f"there are no cells in {names}; `reasoning-bench run` stores them in --out"
         )
-    current, superseded = _newest(found)
-    counts = Counter(f"{one.record.architecture} on {one.record.task}" for one in superseded)
-    listed = ", ".join(f"{pairing} ({counted(n, 'cell')})" for pairing, n in counts.items())
-    notes = [f"Superseded, and left out: {listed}."] if counts else []
-    return Results(sorted(current, key=_place), remarks=notes)
-
-
-def _newest(found: list[Finished]) -> tuple[list[Finished], list[Finished]]:
-    """Keep the newest variant of each pairing, and of it the newest cell of each seed."""
-    variants: dict[tuple[str, str], str] = {}
-    kept: dict[tuple[str, str, int], Finished] = {}
-    superseded = []
     # A cell that failed in one folder gives way to the same cell done in another.
     done = {one.record.identity for one in found if one.record.status == "done"}
     found = [one for one in found if one.record.status == "done" or one.record.identity not in done]
+    found.sort(key=lambda one: recency(one.record))
+    newest = {one.record.identity: one for one in found}
+    tables: dict[str, list[Record]] = {}
+    for one in sorted(newest.values(), key=lambda one: recency(one.record), reverse=True):
+        tables.setdefault(setting(one.record), []).append(one.record)
+    aside: list[SetAside] = []
+    for cells in tables.values():
+        for rule in (_on_other_data, _superseded):
+            aside += (left_out := list(rule(cells)))
+            gone = {one.cell.identity for one in left_out}
+            cells[:] = [cell for cell in cells if cell.identity not in gone]
+        aside += _drop_other_problems(cells)
+        _name_learning_rates(cells)
+    current = [newest[cell.identity] for cells in tables.values() for cell in cells]
+    remarks = [f"Damaged, and left out: {', '.join(map(str, damaged))}."] * bool(damaged)
+    return Results(sorted(current, key=_place), set_aside=aside, remarks=remarks)
+
+
+# Each of the following takes the cells of one table, the one that was last asked for first.
+
+
+def _superseded(cells: list[Record]) -> Iterator[SetAside]:
+    """A row is the newest variant under a label and a learning rate, with its newest seeds."""
     labels: dict[str, str] = {}
-    for one in sorted(found, key=lambda one: one.record.finished, reverse=True):
-        record = one.record
+    variants: dict[object, str] = {}
+    seeds: dict[object, Record] = {}
+    for cell in cells:
         # Seeds of one pairing belong together, however its spec was spelt for each.
-        record.architecture = labels.setdefault(record.variant, record.architecture)
-        pairing = setting(record), record.architecture
+        cell.architecture = labels.setdefault(cell.variant, cell.architecture)
+        row = cell.architecture, cell.recipe.get("lr")
         if (
-            variants.setdefault(pairing, record.variant) != record.variant
-            or kept.setdefault((*pairing, record.seed), one).record.identity != record.identity
+            variants.setdefault(row, cell.variant) != cell.variant
+            or seeds.setdefault((row, cell.seed), cell) is not cell
         ):
-            superseded.append(one)
-    return list(kept.values()), superseded
+            yield SetAside(cell, "superseded")
+
+
+def _on_other_data(cells: list[Record]) -> Iterator[SetAside]:
+    """Once the data of one seed is seen to have changed, no seed from before then is trusted."""
+    newest: dict[int, Record] = {}
+    first_seen: dict[int, str] = {}
+    stale, changed = set(), ""
+    for cell in cells:
+        current = newest.setdefault(cell.seed, cell)
+        if cell.data == current.data and len({cell.inputs, current.inputs} - {None}) < 2:
+            first_seen[cell.seed] = recency(cell)
+        else:
+            stale.add(cell.identity)
+            changed = max(changed, first_seen[cell.seed])
+    for cell in cells:
+        if cell.identity in stale or recency(newest[cell.seed]) < changed:
+            yield SetAside(cell, "trained on other data")
+
+
+def _drop_other_problems(cells: list[Record]) -> Iterator[SetAside]:
+    """A column has the task and the size of its newest entry, and for each seed its problems."""
+    columns: dict[str, Split] = {}
+    problems: dict[tuple[str, int], Split] = {}
+    for cell in cells:
+        for name, split in list(cell.splits.items()):
+            if name not in ORDINARY and split.problems:
+                column, same_seed = (
+                    columns.setdefault(name, split),
+                    problems.setdefault((name, cell.seed), split),
+                )
+                alike = (split.task, split.problems) == (column.task, column.problems)
+                if not alike or len({split.data, same_seed.data} - {None}) > 1:
+                    del cell.splits[name]
+                    yield SetAside(cell, "scored on other problems", name)
+
+
+def _name_learning_rates(cells: list[Record]) -> None:
+    """Rows that differ in nothing else show their learning rates. Gaps start from the newest."""
+    rates: dict[str, list[object]] = {}
+    for cell in cells:
+        rates.setdefault(cell.architecture, []).append(cell.recipe.get("lr"))
+
+    def label(old: str, rate: object) -> str:
+        return old + f"{',' if ':' in old else ':'}lr={rate}" * (len(set(rates[old])) > 1)
+
+    for cell in cells:
+        if cell.reference in rates:
+            cell.reference = label(cell.reference, rates[cell.reference][0])
+        cell.architecture = label(cell.architecture, cell.recipe.get("lr"))
 
 
 def _place(one: Finished) -> tuple[object, ...]:

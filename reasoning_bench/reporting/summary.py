@@ -10,19 +10,14 @@ from statistics import fmean
 from typing import Any, Literal
 
 from reasoning_bench.contracts.recipe import Recipe, departures
-from reasoning_bench.reporting.statistics import (
-    Interval,
-    paired_interval,
-    share_interval,
-    t_interval,
-)
+from reasoning_bench.reporting.statistics import Interval, gap_interval, score_interval
 from reasoning_bench.reporting.text import percent
 from reasoning_bench.specs import syntax
-from reasoning_bench.store.record import ORDINARY, PublishedScore, Record
+from reasoning_bench.store.record import ORDINARY, PublishedScore, Record, Split
 
 # Recipe keys in which the cells of one comparison may differ.
-FREE_KEYS = ("lr", "harder_size", "threads")
-ALIGNED, UNTUNED, IMPROVING, PARTIAL = "*", "~", "^", "!"
+FREE_KEYS = ("lr", "harder_size", "threads", "capture", "tf32")
+ALIGNED, UNTUNED, IMPROVING, PARTIAL, OWN_TRAINING = "*", "~", "^", "!", "+"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +42,21 @@ class Row:
     def failed(self) -> list[Record]:
         return [cell for cell in self.cells if cell.status == "failed"]
 
+    def splits(self, name: str) -> list[Split]:
+        return [cell.splits[name] for cell in self.done if name in cell.splits]
+
     def accuracy(self, split: str) -> float | None:
-        """The mean over the finished seeds, if each of them has a score."""
-        scores = [score for cell in self.done if (score := cell.accuracy(split)) is not None]
-        return fmean(scores) if scores and len(scores) == len(self.done) else None
+        return self._mean([one.accuracy for one in self.splits(split)])
+
+    def exact(self, split: str) -> float | None:
+        """The share of problems that are wholly right, if it shows as another number."""
+        exact = self._mean([one.exact for one in self.splits(split)])
+        return None if percent(exact) == percent(self.accuracy(split)) else exact
+
+    def _mean(self, scores: list[float | None]) -> float | None:
+        """Over the finished seeds, if each of them has a score."""
+        known = [score for score in scores if score is not None]
+        return fmean(known) if known and len(known) == len(self.done) else None
 
     @property
     def improving(self) -> bool:
@@ -62,24 +68,34 @@ class Row:
 
     @property
     def marks(self) -> str:
-        return ALIGNED * self.first.is_aligned + UNTUNED * (
-            bool(self.done) and not self.first.tuned
+        first = self.first
+        untuned, own = (
+            bool(self.done) and not first.tuned,
+            bool(first.extra_loss or first.optimiser),
         )
+        return ALIGNED * first.is_aligned + UNTUNED * untuned + OWN_TRAINING * own
 
-    def shown(self, split: str) -> str:
-        """The accuracy in percent, with any marks that qualify it."""
-        if not self.done:
-            return "failed" if self.failed else "n/a"
+    def shown(self, split: str, with_exact: bool = True) -> str:
+        """The accuracy in percent, with any marks that qualify it, or why there is none."""
+        if (accuracy := self.accuracy(split)) is None:
+            scores = self.splits(split)
+            if any(one.failed for one in scores) or (self.failed and not self.done):
+                return "failed"
+            return "n/a" if not self.done or any(one.reason for one in scores) else "not scored"
         marks = IMPROVING * self.improving + PARTIAL * (len(self.done) < len(self.cells))
-        return marks * (split == "test") + percent(self.accuracy(split))
+        exact = self.exact(split) if with_exact else None
+        beside = "" if exact is None else f" ({percent(exact)})"
+        return marks * (split in ("test", self.first.headline)) + percent(accuracy) + beside
 
-    def interval(self) -> Interval:
-        """Of the test accuracy: over the seeds, or with one seed over the test problems."""
-        if len(self.done) == 1:
-            found = share_interval(self.first.outcomes())
-        else:
-            found = t_interval([cell.accuracy("test") or 0.0 for cell in self.done])
-        return Interval(found.value, max(0.0, found.low), min(1.0, found.high))
+    def interval(self, split: str = "test") -> Interval | None:
+        """Of the accuracy, if every finished seed has its outcomes."""
+        scores = self.splits(split)
+        values = [found for one in scores if (found := one.values()) is not None]
+        return (
+            score_interval(values, _shared(scores[0]))
+            if values and len(values) == len(self.done)
+            else None
+        )
 
     def matches(self, label: str) -> bool:
         """Whether this architecture has the name, and all the values, that a spec gives."""
@@ -95,7 +111,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Gap:
-    """A row's test accuracy minus another's. Without an interval, `reason` says why."""
+    """A row's accuracy minus another's. Without an interval, `reason` says why."""
 
     interval: Interval | None
     seeds: int
@@ -111,9 +127,21 @@ class Comparison:
 
     @cached_property
     def newest(self) -> Record:
-        return max(
-            (cell for row in self.rows for cell in row.cells), key=lambda cell: cell.finished
-        )
+        return max((cell for row in self.rows for cell in row.cells), key=recency)
+
+    @property
+    def split(self) -> str:
+        """The headline split, on which gaps are stated."""
+        return self.newest.headline
+
+    @property
+    def seed_counts(self) -> list[int]:
+        return sorted({len(row.done) for row in self.rows if row.done}) or [len(self.rows[0].cells)]
+
+    def entry(self, row: Row, split: str | None = None) -> str:
+        """A row's score, with its number of seeds if the rows differ in that."""
+        uneven = len(self.seed_counts) > 1 and row.done
+        return row.shown(split or self.split) + (f" n={len(row.done)}" if uneven else "")
 
     @property
     def task(self) -> str:
@@ -155,13 +183,13 @@ class Comparison:
             [other for other in self.rows if other.first.family != row.first.family and other.done]
         )
 
-    def gap(self, row: Row) -> Gap:
+    def gap(self, row: Row, split: str | None = None) -> Gap:
         if (reference := self.reference) is None:
             return Gap(None, 0, None, f"the reference {self.newest.reference} has no cells here")
-        return gap_between(row, reference)
+        return gap_between(row, reference, split or self.split)
 
 
-def gap_between(row: Row, other: Row) -> Gap:
+def gap_between(row: Row, other: Row, split: str) -> Gap:
     """Over the seeds that both finished on the same data."""
     theirs = {(cell.seed, cell.data): cell for cell in other.done}
     pairs = [(cell, theirs[key]) for cell in row.done if (key := (cell.seed, cell.data)) in theirs]
@@ -171,17 +199,30 @@ def gap_between(row: Row, other: Row) -> Gap:
                 verb = "failed" if one.first.status == "failed" else "declined"
                 return Gap(None, 0, None, f"{one.label} {verb}: {one.first.reason}")
         return Gap(None, 0, None, f"{row.label} and {other.label} share no seed with the same data")
-    seeds = {cell.seed for cell in (*row.cells, *other.cells)}
-    lost = sorted(seeds - {cell.seed for cell, _ in pairs})
-    reason = f"seeds {lost} are left out, as one side lacks them" if lost else None
-    if len(pairs) == 1:
-        found = paired_interval(pairs[0][0].outcomes() - pairs[0][1].outcomes())
-    else:
-        found = t_interval(
-            [(a.accuracy("test") or 0) - (b.accuracy("test") or 0) for a, b in pairs]
+    differences = {}
+    for mine, its in pairs:
+        a, b = (cell.splits.get(split, Split()).values() for cell in (mine, its))
+        if a is not None and b is not None and len(a) == len(b):
+            differences[mine.seed], shared = a - b, _shared(mine.splits[split])
+    if not differences:
+        lacking = other if other.interval(split) is None else row
+        why = next((one.reason for one in lacking.splits(split) if one.reason), None)
+        return Gap(
+            None, 0, None, f"{lacking.label} has no outcomes on {split}" + f": {why}" * bool(why)
         )
-    interval = Interval(found.value, max(-1.0, found.low), min(1.0, found.high))
-    return Gap(interval, len(pairs), "seeds" if len(pairs) > 1 else "problems", reason)
+    lost = sorted({cell.seed for cell in (*row.cells, *other.cells)} - differences.keys())
+    reason = f"seeds {lost} are left out, as one side lacks them" if lost else None
+    interval, seeds = gap_interval(list(differences.values()), shared), len(differences)
+    return Gap(interval, seeds, "seeds" if seeds > 1 else "problems", reason)
+
+
+def _shared(split: Split) -> float:
+    """The share of a split's problems that two seeds have in common, on average."""
+    return split.problems / split.pool if split.pool else 0.0
+
+
+def recency(cell: Record) -> str:
+    return cell.used or cell.finished
 
 
 def still_improving(cell: Record) -> bool:
@@ -202,8 +243,13 @@ def setting(cell: Record, ignoring: Sequence[str] = ()) -> str:
         for key, value in departures(Recipe, cell.recipe).items()
         if key not in (*FREE_KEYS, *ignoring)
     }
+    # A parameter that is not set may be one that a later version added.
+    parameters = {
+        key: x for key, x in cell.task_parameters.items() if x is not None and x is not False
+    }
+    number = cell.task.partition(" #")[2]  # see `planner._distinct`
     return json.dumps(
-        [cell.task_name, cell.task_version, cell.task_parameters, recipe], sort_keys=True
+        [cell.task_name, cell.task_version, parameters, number, recipe], sort_keys=True
     )
 
 
@@ -226,13 +272,14 @@ def row_labels(comparisons: Sequence[Comparison]) -> list[str]:
     return [label for own in variants.values() for label in sorted(sorted(own), key=len)]
 
 
-def titles(comparisons: Sequence[Comparison]) -> list[str]:
+def titles(comparisons: Sequence[Comparison], with_split: bool = False) -> list[str]:
     """Each task's label, numbered where it comes at several budgets."""
     totals, seen = Counter(one.task for one in comparisons), Counter[str]()
     titles = []
     for one in comparisons:
         seen[one.task] += 1
         titles.append(f"{one.task} ({seen[one.task]})" if totals[one.task] > 1 else one.task)
+        titles[-1] += f" on {one.split}" * (with_split and one.split != "test")
     return titles
 
 

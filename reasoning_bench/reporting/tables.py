@@ -10,6 +10,7 @@ from rich.text import Text
 
 from reasoning_bench.reporting.summary import (
     ALIGNED,
+    OWN_TRAINING,
     UNTUNED,
     Comparison,
     Row,
@@ -35,7 +36,8 @@ def filled(lines: list[list[str]]) -> Table:
     table = new_table(*(x.replace("-", "\n", 1) if ":" not in x else x for x in lines[0]))
     for line in lines[1:-1]:
         table.add_row(
-            *map(plain, line), style="bold" if line[0].rstrip(UNTUNED).endswith(ALIGNED) else ""
+            *map(plain, line),
+            style="bold" if line[0].rstrip(UNTUNED + OWN_TRAINING).endswith(ALIGNED) else "",
         )
     table.add_row(*lines[-1], style="dim")
     return table
@@ -61,8 +63,11 @@ def grid(comparisons: Sequence[Comparison], split: str = "test") -> Table:
     columns = [{row.label: row for row in comparison.rows} for comparison in comparisons]
     for label in row_labels(comparisons):
         rows = [column.get(label) for column in columns]
-        if split == "test" or any(row and row.accuracy(split) is not None for row in rows):
-            table.add_row(plain(label), *(_entry(row, split) for row in rows))
+        if split == "test" or any(row and row.shown(split) != "n/a" for row in rows):
+            table.add_row(
+                plain(label),
+                *(_entry(one, row, split) for one, row in zip(comparisons, rows, strict=True)),
+            )
     table.add_row("baseline", *(percent(one.baseline(split)) for one in comparisons), style="dim")
     return table
 
@@ -82,7 +87,7 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
     budgets = new_table(
         "task", "samples", "steps", "batch", "seeds", "its parameters", "its training (%)"
     )
-    for title, comparison in zip(titles(comparisons), comparisons, strict=True):
+    for title, comparison in zip(titles(comparisons, with_split=True), comparisons, strict=True):
         if (row := comparison.headline()) is None:
             continue
         rival, recipe = comparison.rival(row), comparison.recipe
@@ -90,11 +95,13 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
             plain(title),
             plain(row.label + (f" {ALIGNED}" if row.first.is_aligned else " (best on validation)")),
             plain(f"{gap_text(comparison.gap(row))} {comparison.newest.reference}"),
-            plain(f"{gap_text(gap_between(row, rival))} {rival.label}") if rival else "",
+            plain(f"{gap_text(gap_between(row, rival, comparison.split))} {rival.label}")
+            if rival
+            else "",
         )
-        counts = recipe["train_size"], recipe["steps"], recipe["batch_size"], len(row.cells)
+        counts = recipe["train_size"], recipe["steps"], recipe["batch_size"], len(row.done)
         sizes = [f"{count:,}" for count in (*counts, row.first.parameters or 0)]
-        budgets.add_row(plain(title), *sizes, row.shown("train"))
+        budgets.add_row(plain(title), *sizes, row.shown("train", False))
     if gaps.rows:
         parts += [gaps, "", budgets]
     return Group(*parts, *footnotes(comparisons, True))
@@ -121,8 +128,8 @@ def plan_table(plan: Mapping[str, Any]) -> RenderableType:
     return Group(table, *(plain(reason, "dim") for reason in reasons), "", plain(total))
 
 
-def _entry(row: Row | None, split: str) -> Text:
+def _entry(comparison: Comparison, row: Row | None, split: str) -> Text:
     if row is None:
         return Text("")
     style = "red" if row.failed else "bold" if row.first.is_aligned else "" if row.done else "dim"
-    return Text(row.marks + row.shown(split), style)
+    return Text(row.marks + comparison.entry(row, split), style)

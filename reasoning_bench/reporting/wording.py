@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 
-from reasoning_bench.reporting.summary import ALIGNED, IMPROVING, PARTIAL, UNTUNED, Comparison, Gap
+from reasoning_bench.reporting.summary import (
+    ALIGNED,
+    IMPROVING,
+    OWN_TRAINING,
+    PARTIAL,
+    UNTUNED,
+    Comparison,
+    Gap,
+)
 from reasoning_bench.reporting.text import counted, duration, percent, points
 
 SMOKE = "The smoke preset only shows that things run: its accuracies mean nothing."
+EXACT = "( ) exact: the share of problems that are wholly right"
 
 
 def finding(comparison: Comparison) -> str:
@@ -23,11 +32,12 @@ def finding(comparison: Comparison) -> str:
         else f"the best on validation, as {absent}"
     )
     value, low, high = gap.interval.value, gap.interval.low, gap.interval.high
-    over = counted(gap.seeds, "seed") if gap.over == "seeds" else "test problems"
+    over = f"{gap.seeds} seeds and " * (gap.over == "seeds") + "test problems"
+    place = comparison.task + f", on its {comparison.split} split" * (comparison.split != "test")
     verdict = "" if low > 0 else ", which is no clear difference" if high >= 0 else ""
     verdict = verdict or (", against the theory" if high < 0 and row.first.is_aligned else "")
     return (
-        f"Alignment gap on {comparison.task}: {row.label}, {role}, scores "
+        f"Alignment gap on {place}: {row.label}, {role}, scores "
         f"{abs(100 * value):.1f} points {'above' if value >= 0 else 'below'} {reference} "
         f"(95% interval over {over}: {points(low)} to {points(high)}){verdict}."
     )
@@ -36,37 +46,57 @@ def finding(comparison: Comparison) -> str:
 def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
     """One task's table as plain text, with its headings first and its baselines last."""
     splits = ["train", "test", *comparison.harder]
-    table = [["architecture", "parameters", *splits, "gap [95%]", "published", "time"]]
+    gap = "gap" + f" on {comparison.split}" * (comparison.split != "test") + " [95%]"
+    table = [["architecture", "parameters", "seeds", *splits, gap, "published", "time"]]
     for row in comparison.rows:
         figure = row.published() if published else None
         table.append(
             [
                 f"{row.label} {row.marks}".strip(),
                 f"{row.first.parameters:,}" if row.done else "",
-                *(row.shown(split) for split in splits),
+                str(len(row.done)) if row.done else "",
+                *(row.shown(split, split != "train") for split in splits),
                 "reference" if row is comparison.reference else gap_text(comparison.gap(row)),
                 f"{100 * figure.accuracy:g}" if figure else "",
                 duration(row.seconds) if row.done else "",
             ]
         )
-    table.append(["baseline", "", *(percent(comparison.baseline(x)) for x in splits), "", "", ""])
+    table.append(
+        ["baseline", "", "", *(percent(comparison.baseline(x)) for x in splits), "", "", ""]
+    )
     if not any(line[-2] for line in table[1:]):
         table = [[*line[:-2], line[-1]] for line in table]
     return table
 
 
-def notes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[tuple[str, str]]:
-    """What the marks mean, and every reason for a missing number, each with a style."""
+def legend(comparisons: Sequence[Comparison], with_gaps: bool) -> str:
+    """What the marks mean."""
     rows = [row for comparison in comparisons for row in comparison.rows]
     meanings = {
         f"{ALIGNED} aligned": with_gaps and any(row.first.is_aligned for row in rows),
         f"{UNTUNED} untuned": with_gaps and any(UNTUNED in row.marks for row in rows),
+        f"{OWN_TRAINING} has a loss or an optimiser of its own": any(
+            OWN_TRAINING in row.marks for row in rows
+        ),
         f"{IMPROVING} still improving": any(row.improving for row in rows),
         f"{PARTIAL} mean of the finished seeds only": any(
             0 < len(r.done) < len(r.cells) for r in rows
         ),
+        "n= its seeds": any(len(one.seed_counts) > 1 for one in comparisons),
+        EXACT: any(
+            row.exact(x) is not None
+            for one in comparisons
+            for row in one.rows
+            for x in ("test", *one.harder)
+        ),
     }
-    lines = ["   ".join(meaning for meaning, used in meanings.items() if used)]
+    return "   ".join(meaning for meaning, used in meanings.items() if used)
+
+
+def notes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[tuple[str, str]]:
+    """The legend, what was decided about the data, and every reason for a missing number."""
+    rows = [row for comparison in comparisons for row in comparison.rows]
+    lines = [legend(comparisons, with_gaps)]
     gaps = [one.gap(row) for one in comparisons for row in one.rows if row is not one.reference]
     if with_gaps and any(gap.over == "problems" for gap in gaps):
         lines.append("An interval from one seed leaves out training's variation; try --seeds 3.")
@@ -76,19 +106,27 @@ def notes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[tu
         lines.append(
             f"With overlap=true, test problems may occur in training: {', '.join(overlapping)}."
         )
+    for row in rows:  # the notes of other seeds would differ only in their figures
+        cell = row.first
+        said = cell.notes + [
+            f"{x} ({name})" for name, split in cell.splits.items() for x in split.notes
+        ]
+        lines += [line for note in said if (line := f"{cell.task}: {note}") not in lines]
     declined: dict[tuple[str, str], dict[str, None]] = {}
     for row in rows:
         for cell in row.cells:
             if cell.status == "unsupported":
                 declined.setdefault((row.label, str(cell.reason)), {})[cell.task] = None
             for name, split in cell.splits.items():
-                if split.reason:
+                if split.reason and not split.failed:
                     declined.setdefault((row.label, split.reason), {})[f"{cell.task} {name}"] = None
     lines += [f"n/a: {label} on {', '.join(on)}: {why}" for (label, why), on in declined.items()]
     styled = [(line, "dim") for line in lines if line]
-    for cell in (cell for row in rows for cell in row.failed):
-        which = f"{cell.architecture} on {cell.task}, seed {cell.seed}"
-        styled.append((f"failed: {which}: {cell.reason}", "red"))
+    for cell in (cell for row in rows for cell in row.cells):
+        parts = {f" {name}": split.reason for name, split in cell.splits.items() if split.failed}
+        for part, why in ({"": cell.reason} if cell.status == "failed" else parts).items():
+            which = f"{cell.architecture} on {cell.task}{part}, seed {cell.seed}"
+            styled.append((f"failed: {which}: {why}", "red"))
     if any(row.first.preset == "smoke" for row in rows):
         styled.append((SMOKE, "yellow"))
     return styled
@@ -101,8 +139,9 @@ def gap_text(gap: Gap) -> str:
 
 
 def budget(comparison: Comparison) -> str:
-    recipe, seeds = comparison.recipe, {cell.seed for row in comparison.rows for cell in row.cells}
+    recipe, counts = comparison.recipe, comparison.seed_counts
+    seeds = f"{counts[0]} to " * (len(counts) > 1) + counted(counts[-1], "seed")
     return (
         f"{counted(recipe['train_size'], 'sample')}, {counted(recipe['steps'], 'step')} of "
-        f"{recipe['batch_size']}, {counted(len(seeds), 'seed')}"
+        f"{recipe['batch_size']}, {seeds}"
     )

@@ -15,7 +15,6 @@ from reasoning_bench.execution.events import Listener
 from reasoning_bench.execution.runner import Interrupted, Runner
 from reasoning_bench.files import write_atomically
 from reasoning_bench.planning.cells import Cell, Pairing
-from reasoning_bench.planning.identity import digest
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.plugins.configured import choose
@@ -33,7 +32,7 @@ from reasoning_bench.searching.trials import (
     what_mattered,
 )
 from reasoning_bench.specs import syntax
-from reasoning_bench.specs.parameters import as_json, convert
+from reasoning_bench.specs.parameters import as_json, convert, digest
 from reasoning_bench.store.folder import Folder
 
 TRIALS, TRIALS_EACH = 32, 12
@@ -70,10 +69,10 @@ class TrialRunner:
         exploring = math.ceil(EXPLORING * count / len(able)) * len(able)
         trials += self._run(_untried(even, trials, min(exploring, count) - len(trials)), short)
 
-        oracle = TpeSampler(able)
+        sampler = TpeSampler(able)
         while len(trials) < count:
-            oracle.tell(trials)
-            asked = (oracle.ask() for _ in range(PATIENCE))
+            sampler.tell(trials)
+            asked = (sampler.ask() for _ in range(PATIENCE))
             if not (wave := _untried(chain(asked, even), trials, min(WAVE, count - len(trials)))):
                 break
             trials += self._run(wave, short)

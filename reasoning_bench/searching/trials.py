@@ -11,7 +11,7 @@ from typing import Any
 
 import optuna
 
-from reasoning_bench.data.draw import stream
+from reasoning_bench.data.task_calls import stream
 from reasoning_bench.specs.syntax import Spec
 from reasoning_bench.store.record import Record
 

@@ -1,6 +1,8 @@
 """Turning values as people type them into the typed fields of a dataclass."""
 
 import dataclasses
+import hashlib
+import json
 import math
 import re
 import sys
@@ -80,6 +82,10 @@ def as_json(value: Any) -> Any:
     if value is None or isinstance(value, bool | int | float | str):
         return value
     return getattr(value, "__qualname__", None) or re.sub(r" at 0x\w+", "", str(value))
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(as_json(parts), sort_keys=True).encode()).hexdigest()
 
 
 def convert(name: str, value: Any, kind: Any) -> Any:

@@ -16,6 +16,7 @@ class Spec:
     name: str
     values: dict[str, Any] = field(default_factory=dict)  # untyped until they meet their fields
     label: str = ""  # the spec as given, with its name normalised
+    of_instance: bool = False  # then it has a value for every parameter
 
 
 def normal_name(name: str) -> str:

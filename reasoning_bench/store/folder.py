@@ -7,6 +7,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pydantic
@@ -14,19 +15,24 @@ from filelock import FileLock, Timeout
 
 from reasoning_bench.errors import InputError
 from reasoning_bench.files import unwritable, write_atomically
+from reasoning_bench.store.migrations import from_format_1
 from reasoning_bench.store.record import FORMAT, Record
 
 logger = logging.getLogger(__name__)
 
 MARKER = "reasoning-bench.json"
-_DIGEST = re.compile(r"[0-9a-f]{64}")
+_DIGEST = re.compile(r"[0-9a-f]{64} [0-9a-f]{64}")
+
+
+class Damaged(Exception):
+    """A file is not a whole cell."""
 
 
 class Folder:
     def __init__(self, root: Path) -> None:
         """Refuses a folder of a newer format. Nothing is written before `create`."""
         self.root = root
-        self._named: set[Path] = set()
+        self.damaged: set[Path] = set()  # the files found so far
         try:
             _refuse_newer(root, json.loads((root / MARKER).read_bytes()))
         except (FileNotFoundError, NotADirectoryError):
@@ -42,14 +48,12 @@ class Folder:
             tempfile.TemporaryFile(dir=self.root).close()
         except OSError as error:
             raise unwritable(self.root, error) from None
-        if self._named or not (self.root / MARKER).exists():
-            write_atomically(self.root / MARKER, json.dumps({"format": FORMAT}).encode())
+        if self._bytes(self.root / MARKER) != (marker := json.dumps({"format": FORMAT}).encode()):
+            write_atomically(self.root / MARKER, marker)
 
     def path(self, cell: Record, suffix: str = ".json") -> Path:
-        """Names cannot leave the folder: only their letters, digits and hyphens are used."""
-        task, architecture, identity = (
-            re.sub(r"[^a-z0-9-]", "-", part)[:64]
-            for part in (cell.task_name, cell.architecture_name, cell.identity[:16])
+        task, architecture, identity = map(
+            _safe, (cell.task_name, cell.architecture_name, cell.identity[:16])
         )
         return self.root / "cells" / task / f"{architecture}_{cell.seed}_{identity}{suffix}"
 
@@ -66,15 +70,17 @@ class Folder:
             if record := self._read(path, "It is left out"):
                 yield record
 
-    def tasks_and_seeds(self) -> set[tuple[str, int]]:
-        return {(record.task_name, record.seed) for record in self.records()}
+    def has_cells(self, task_name: str, seed: int) -> bool:
+        return any((self.root / "cells" / _safe(task_name)).glob(f"*_{seed}_*.json"))
 
     def save(self, cell: Record, weights: bytes | None) -> None:
         """The JSON comes last, so that a cell which has one has its weights too."""
         if weights is not None:
             write_atomically(self.path(cell, ".safetensors"), weights)
             cell.weights_sha256 = hashlib.sha256(weights).hexdigest()
-        write_atomically(self.path(cell), cell.model_dump_json(indent=1).encode() + b"\n")
+        cell.used = now()
+        # Escaped to ASCII, since a path or an error may hold bytes that are not UTF-8.
+        write_atomically(self.path(cell), json.dumps(cell.model_dump(), indent=1).encode() + b"\n")
 
     def weights(self, cell: Record, path: Path | None = None) -> bytes | None:
         path = path or self.path(cell, ".safetensors")
@@ -100,7 +106,7 @@ class Folder:
         self.path(cell, ".checkpoint").unlink(missing_ok=True)
 
     def data_digest(self, key: str) -> str | None:
-        """The hash of the data that `key` describes, if it was ever drawn for this folder."""
+        """The hashes of the data that `key` describes, if it was ever drawn for this folder."""
         digest = (self._bytes(self.root / "data" / key) or b"").decode(errors="replace")
         return digest if _DIGEST.fullmatch(digest) else None
 
@@ -133,8 +139,8 @@ class Folder:
             return None
         try:
             return read_record(path, content)
-        except pydantic.ValidationError as error:
-            self._damaged(path, error.errors()[0]["msg"], consequence)
+        except Damaged as error:
+            self._damaged(path, error, consequence)
             return None
 
     def _bytes(self, path: Path) -> bytes | None:
@@ -146,18 +152,35 @@ class Folder:
             raise InputError(f"cannot read {path}: {error.strerror}") from None
 
     def _damaged(self, path: Path, reason: object, consequence: str) -> None:
-        if path not in self._named:
-            self._named.add(path)
+        if path not in self.damaged:
+            self.damaged.add(path)
             logger.warning("%s is damaged: %s. %s.", path, reason, consequence)
 
 
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
 def read_record(path: Path, content: bytes) -> Record:
-    """Raises pydantic's ValidationError if the file is damaged."""
-    if newer := re.match(rb'\s*\{\s*"format":\s*(\d+)', content):
-        _refuse_newer(path, {"format": int(newer[1])})
-    record = Record.model_validate_json(content)
-    _refuse_newer(path, {"format": record.format})
-    return record
+    try:
+        cell = json.loads(content)
+        _refuse_newer(path, cell)
+        return Record.model_validate(from_format_1(cell) if cell["format"] == 1 else cell)
+    except InputError:
+        raise
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        raise Damaged(
+            f"{place}: " * bool(place) + first["msg"].removeprefix("Value error, ")
+        ) from None
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise Damaged(f"{type(error).__name__}: {error}") from None
+
+
+def _safe(name: str) -> str:
+    """Names cannot leave the folder: only their letters, digits and hyphens are used."""
+    return re.sub(r"[^a-z0-9-]", "-", name)[:64]
 
 
 def _refuse_newer(path: Path, content: object) -> None:

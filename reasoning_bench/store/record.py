@@ -1,31 +1,105 @@
 """What is stored about one cell. docs/format.md describes each field."""
 
 import base64
+import math
 import zlib
-from typing import Any, Literal
+from statistics import fmean
+from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 
-FORMAT = 1
+FORMAT = 2
 ORDINARY = ("train", "validation", "test")
+
+Fraction = Annotated[float, Field(ge=0, le=1 + 1e-9)]
 
 
 class _Stored(BaseModel):
     model_config = ConfigDict(extra="allow")  # keep what a later version of this format added
 
 
-class Split(_Stored):
-    """A cell's score on one split. The accuracy is None where the architecture declined it."""
+class Outcomes(_Stored):
+    """For each problem, the numerator and the denominator of one output's score, packed."""
 
-    accuracy: float | None
-    baseline: float | None
-    problems: int
+    right: str
+    asked: str
+    pooled: bool = False  # whether they are added up over the split before they are divided
+
+    def counts(self) -> tuple[Array, Array]:
+        return unpack(self.right), unpack(self.asked)
+
+    def score(self) -> float:
+        """An F1 with nothing to find, and nothing found, is 1."""
+        above, below = self._terms()
+        return float(above.sum() / below.sum()) if below.any() else 1.0
+
+    def values(self) -> Array:
+        """[problems]: they have the score as their mean, and its variance (the delta method)."""
+        (above, below), score = self._terms(), self.score()
+        return np.asarray(score + (above - score * below) / (below.mean() or 1))
+
+    def _terms(self) -> tuple[Array, Array]:
+        right, asked = self.counts()
+        return (right, asked) if self.pooled else (right / asked.clip(1), asked > 0)
+
+
+class Split(_Stored):
+    """A cell's score on one split. Without an accuracy, `reason` says why."""
+
+    accuracy: Fraction | None = None
+    baseline: Fraction | None = None
+    problems: int = 0
+    exact: Fraction | None = None
+    outputs: dict[str, Fraction] = {}
+    outcomes: dict[str, Outcomes] = {}
+    solved: str | None = None  # packed: for each problem, whether it counts as exact
     reason: str | None = None
+    failed: bool = False  # as opposed to declined
+    notes: list[str] = []
+    pool: int | None = None  # the problems from which every seed draws, if they are that few
     task: str | None = None  # for a harder split, the spec of its task
-    key: str | None = None  # for a harder split, a hash of all that decides its problems
+    key: str | None = None  # a hash of all that decides its score, but for the weights
+    data: str | None = None  # and a hash of its problems
+
+    @model_validator(mode="after")
+    def _agrees_with_its_outcomes(self) -> "Split":
+        scores = {name: one.score() for name, one in self.outcomes.items()}
+        arrays = [x for one in self.outcomes.values() for x in one.counts()]
+        claims = [(self.outputs.get(name), score) for name, score in scores.items()]
+        claims += [(self.accuracy, fmean(scores.values()))] if scores else []
+        if self.solved is not None:
+            arrays.append(unpack(self.solved))
+            claims.append((self.exact, arrays[-1].mean()))
+        if any(len(array) != self.problems for array in arrays):
+            raise ValueError("its outcomes do not match its problems")
+        if any(stated is None or abs(stated - found) > 1e-6 for stated, found in claims):
+            raise ValueError("a score contradicts its outcomes")
+        return self
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.failed else "unsupported" if self.accuracy is None else "done"
+
+    def values(self) -> Array | None:
+        """Each problem's part in the accuracy. Format 1 kept it for the test split alone."""
+        each = [one.values() for one in self.outcomes.values()]
+        return np.mean(each, axis=0) if each else None
+
+
+class Behaviour(_Stored):
+    """What a plugin's network is and does, when it is built for `shape` from fixed seeds."""
+
+    shape: dict[str, Any]
+    structure: str  # a hash of its tensors' names and sizes, and of its optimiser
+    numbers: list[float]  # the magnitudes of its outputs, loss and gradients
+
+    def matches(self, other: "Behaviour") -> bool:
+        pairs = zip(self.numbers, other.numbers, strict=False)
+        close = all(math.isclose(*pair, rel_tol=1e-3, abs_tol=1e-6) for pair in pairs)
+        return close and self.structure == other.structure
 
 
 class PublishedScore(_Stored):
@@ -47,6 +121,9 @@ class Record(_Stored):
     identity: str
     variant: str  # the same for cells that differ only in their seed
     data: str  # a hash of the three ordinary splits
+    inputs: str | None = None  # and of how they are encoded and judged
+    code: str | None = None  # for a plugin's architecture, a hash of its source
+    behaviour: Behaviour | None = None
 
     task: str
     task_name: str
@@ -65,14 +142,16 @@ class Record(_Stored):
     aligned: str | None
     is_aligned: bool
     published: list[PublishedScore] = []
+    headline: str = "test"
 
     status: Literal["done", "failed", "unsupported"] = "failed"
     reason: str | None = None
     parameters: int | None = None
     seconds: float = 0.0
     splits: dict[str, Split] = {}
-    right: str | None = None  # packed: for each test problem, how many of its answers were right
-    asked: str | None = None  # and how many it has
+    notes: list[str] = []
+    extra_loss: bool = False
+    optimiser: str | None = None  # the name of the architecture's own
     curve: list[Point] = []
     best_step: int | None = None
     batch_parts: int = 1  # more if memory was short; batch norms then saw only a part at a time
@@ -82,8 +161,11 @@ class Record(_Stored):
 
     command: str = ""
     finished: str = ""  # ISO 8601, in UTC
+    used: str = ""  # when a command last asked for it
     device: str = ""
     hardware: str = ""
+    captured: bool | None = None
+    tf32: bool | None = None
     versions: dict[str, str] = {}
 
     @model_validator(mode="after")
@@ -93,16 +175,17 @@ class Record(_Stored):
         if self.status == "done":
             if any(self.accuracy(name) is None for name in ORDINARY):
                 raise ValueError("it is marked done, but lacks a score")
-            if len(self.outcomes()) != self.splits["test"].problems:
-                raise ValueError("its outcomes do not match its test problems")
+            if not self.splits["test"].outcomes or self.parameters is None or not self.curve:
+                raise ValueError("it is marked done, but lacks its outcomes, size or curve")
         return self
+
+    @property
+    def failed(self) -> bool:
+        """Whether training failed, or scoring one of its splits did."""
+        return self.status == "failed" or any(split.failed for split in self.splits.values())
 
     def accuracy(self, split: str) -> float | None:
         return self.splits[split].accuracy if split in self.splits else None
-
-    def outcomes(self) -> Array:
-        """For each test problem, the share of its answers that were right."""
-        return np.asarray(unpack(self.right or "") / unpack(self.asked or ""))
 
 
 def pack(counts: Array) -> str:
@@ -111,6 +194,6 @@ def pack(counts: Array) -> str:
 
 def unpack(text: str) -> Array:
     try:
-        return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<u4")
+        return np.frombuffer(zlib.decompress(base64.b64decode(text)), "<u4").astype(np.int64)
     except zlib.error as error:
         raise ValueError(f"its packed outcomes are damaged ({error})") from None

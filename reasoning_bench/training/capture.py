@@ -3,20 +3,26 @@
 A small model's step is a hundred tiny kernels, and launching them takes longer than running them.
 """
 
-import logging
 from collections.abc import Callable
 
+import numpy as np
 import torch
 
 from reasoning_bench.errors import describe
 from reasoning_bench.training.device import random_state, set_random_state
 from reasoning_bench.training.step import Step
 
-logger = logging.getLogger(__name__)
-
 Replay = Callable[[], None]
 WARM_UP_STEPS = 3
 TOLERANCE = 1e-2  # of the gradient's norm; TF32 and atomic additions differ by far less
+
+
+class NotReplayable(Exception):
+    """The step has to run eagerly, and can go on in this process."""
+
+
+class CaptureFailed(Exception):
+    """CUDA's allocator and generator may be left broken, so the cell needs another process."""
 
 
 def record_cuda_graph(step: Step) -> Replay:
@@ -32,18 +38,27 @@ def record_cuda_graph(step: Step) -> Replay:
         torch.cuda.set_sync_debug_mode("error")
         try:
             step()
+        except torch.OutOfMemoryError:
+            raise
+        except RuntimeError as error:
+            raise NotReplayable(describe(error)) from error
         finally:
             torch.cuda.set_sync_debug_mode(mode)
             side.synchronize()
     graph = torch.cuda.CUDAGraph()
-    # The outer context puts the stream back even if the capture fails as it ends.
-    with torch.cuda.stream(side), torch.cuda.graph(graph, stream=side):
-        step()
+    try:
+        with torch.cuda.graph(graph, stream=side):
+            step()
+    except Exception as error:
+        raise CaptureFailed(describe(error)) from error
     return graph.replay
 
 
-def captured(step: Step, record: Callable[[Step], Replay] = record_cuda_graph) -> Replay:
-    """A replay of `step` if it can be recorded and gives the same gradients, else `step` itself.
+RECORDERS: dict[str, Callable[[Step], Replay]] = {"cuda": record_cuda_graph}  # by type of device
+
+
+def captured(step: Step) -> Replay:
+    """A replay of `step` that gives the same gradients, or else `NotReplayable`.
 
     Either way the model, the optimiser and the random state are left as they were.
     """
@@ -52,6 +67,7 @@ def captured(step: Step, record: Callable[[Step], Replay] = record_cuda_graph) -
 
     def rewind() -> None:
         step.restore(before)
+        step.rows.copy_(rows)
         set_random_state(device, randomness)
 
     def outcome(run: Replay) -> torch.Tensor:
@@ -59,7 +75,8 @@ def captured(step: Step, record: Callable[[Step], Replay] = record_cuda_graph) -
         rewind()
         gradients = []
         for shift in (1, 2):
-            step.rows.copy_((rows + shift * len(rows) + shift) % len(step.data))
+            others = np.resize(np.roll(step.bucket.members, shift * (len(rows) + 1)), len(rows))
+            step.rows.copy_(torch.from_numpy(others))
             run()
             gradients.append(step.gradient.clone())
             step.weights.copy_(before["weights"])
@@ -67,17 +84,14 @@ def captured(step: Step, record: Callable[[Step], Replay] = record_cuda_graph) -
 
     try:
         eager = outcome(step)  # first, so that it never needs memory beside the graph's own
-        step.rows.copy_(rows)
-        replay = record(step)
+        replay = RECORDERS[device.type](step)
         replayed = outcome(replay)
-        if not (replayed - eager).norm() <= TOLERANCE * eager[:-1].norm():
-            raise RuntimeError("its replay differs from the eager step")
-    except torch.OutOfMemoryError:
+    except CaptureFailed:
         raise
-    except Exception as error:
-        logger.warning("The step is not captured, and runs eagerly: %s", describe(error))
-        return step
-    finally:
+    except BaseException:
         rewind()
-        step.rows.copy_(rows)
+        raise
+    rewind()
+    if not (replayed - eager).norm() <= TOLERANCE * eager[:-1].norm():
+        raise NotReplayable("its replay differs from the eager step")
     return replay

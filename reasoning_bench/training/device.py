@@ -1,13 +1,22 @@
 """Choosing devices, and the settings of torch that go with one."""
 
+import logging
+import os
 import platform
 import re
+import shutil
+import subprocess
 from pathlib import Path
 
 import torch
 from torch import Tensor
 
+from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.errors import InputError, unknown
+
+logger = logging.getLogger(__name__)
+
+FITTING_TORCH = "https://pytorch.org/get-started names the build of torch for each card and driver."
 
 
 def resolve(wanted: str) -> list[str]:
@@ -20,22 +29,38 @@ def resolve(wanted: str) -> list[str]:
     count = torch.cuda.device_count() if torch.cuda.is_available() else 0
     gpus = [f"cuda:{index}" for index in range(count)]
     apple = ["mps"] if torch.backends.mps.is_available() else []
-    choices = {"auto": gpus or apple or ["cpu"], "cuda": gpus, "mps": apple}
+    choices = {"auto": gpus or ["cpu"], "cuda": gpus, "mps": apple}
+    unusable = "" if gpus or wanted == "mps" else _unusable_card()
+    if unusable and wanted == "auto":
+        logger.warning("%s", unusable.strip())
     if found := choices.get(wanted, [wanted] if wanted in gpus else []):
         return found
     raise InputError(
         f"device {wanted!r} is not available: torch {torch.__version__} finds only "
-        f"{', '.join(['cpu', *gpus, *apple])}. Use one of those, or --device auto."
+        f"{', '.join(['cpu', *gpus, *apple])}. Use one of those, or --device auto.{unusable}"
     )
 
 
-def prepare(name: str, threads: int) -> torch.device:
+def _unusable_card() -> str:
+    """A sentence if the driver lists a card, which the user has not hidden."""
+    if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1") or not shutil.which("nvidia-smi"):
+        return ""
+    listed = subprocess.run(["nvidia-smi", "-L"], capture_output=True, text=True, check=False)
+    card = re.match(r"GPU \d+: ([^(\n]*\w)", listed.stdout)
+    return (
+        f" There is a card, {card[1]}, but torch {torch.__version__} cannot use it. {FITTING_TORCH}"
+        if card
+        else ""
+    )
+
+
+def prepare(name: str, recipe: Recipe) -> torch.device:
     """Set this process up to train one cell."""
     device = torch.device(name)
-    torch.set_num_threads(threads)
+    torch.set_num_threads(recipe.threads)
     if device.type == "cuda":
         torch.cuda.set_device(device)
-        torch.set_float32_matmul_precision("high")  # TF32
+        torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = recipe.tf32
     # Adam's moments for a dead unit decay into denormals, which are a hundred times slower.
     torch.set_flush_denormal(True)
     return device

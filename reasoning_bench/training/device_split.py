@@ -1,54 +1,82 @@
 """A split that lives on the device, so that a batch is a few `index_select`s and no transfer."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 import torch
 from torch import Tensor
 
-from reasoning_bench.contracts.answers import Answer, Array, Classes
+from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.batch import Batch
+from reasoning_bench.contracts.problems import Array, real_entries
+from reasoning_bench.data.buckets import Bucket
+from reasoning_bench.data.labelled import INPUT_AXES
 
 
 class DeviceSplit:
-    """Encoded problems, and their targets if they have any."""
+    """Encoded problems, their targets if they have any, and where a task masked those."""
 
-    def __init__(self, inputs: Mapping[str, Array], targets: Array | None, device: torch.device):
-        self.device = device
-        self.fields = {name: torch.as_tensor(x, device=device) for name, x in inputs.items()}
-        self.targets = None if targets is None else torch.as_tensor(targets, device=device)
-        work = inputs["edge_mask"] if "edge_mask" in inputs else inputs["mask"]
-        self.largest = int(work.sum(axis=1).argmax())  # the problem that needs the most memory
+    def __init__(
+        self,
+        kinds: Kinds,
+        device: torch.device,
+        inputs: Mapping[str, Array],
+        targets: Mapping[str, Array] = {},
+        masks: Mapping[str, Array] = {},
+    ) -> None:
+        self.kinds, self.device = kinds, device
+        self.fields, self.targets, self.masks = (
+            {name: torch.as_tensor(x, device=device) for name, x in group.items()}
+            for group in (inputs, targets, masks)
+        )
+        nodes = inputs["mask"]
+        edges = inputs.get("edge_mask", nodes[:, :0])
+        self.sizes, self.edge_counts = nodes.sum(axis=1), edges.sum(axis=1)
+        self.whole = Bucket(np.arange(len(nodes)), nodes.shape[1], edges.shape[1], len(nodes))
 
     def __len__(self) -> int:
-        return len(self.fields["nodes"])
+        return len(self.sizes)
 
-    def batch(self, rows: Tensor) -> Batch:
+    def largest(self, bucket: Bucket, copies: int = 1) -> Batch:
+        """A batch of the bucket's problem that needs the most memory."""
+        work = self.edge_counts if "edges" in self.fields else self.sizes
+        row = int(bucket.members[work[bucket.members].argmax()])
+        return self.batch(torch.tensor([row] * copies, device=self.device), bucket)
+
+    def batch(self, rows: Tensor, bucket: Bucket) -> Batch:
         """A copy of the given rows, so that no model can spoil the data by working in place."""
-        fields = {name: tensor.index_select(0, rows) for name, tensor in self.fields.items()}
+        fields = {
+            name: _taken(tensor, INPUT_AXES.get(name, ()), rows, bucket)
+            for name, tensor in self.fields.items()
+        }
         if "edges" in fields:
             fields["edges"] = fields["edges"].long()
         return Batch(**fields)
 
+    def losses(
+        self, outputs: Mapping[str, Tensor], batch: Batch, rows: Tensor, bucket: Bucket
+    ) -> Tensor:
+        """[batch]: the mean, over a problem's outputs, of the mean loss of its scored answers."""
+        losses = []
+        for name, kind in self.kinds.items():
+            scores, targets = outputs[name], _taken(self.targets[name], kind.axes, rows, bucket)
+            if name in self.masks:
+                scored = _taken(self.masks[name], kind.axes, rows, bucket)
+            elif kind.axes:
+                scored = real_entries(kind.axes, batch.mask, batch.edge_mask)
+            else:
+                losses.append(kind.losses(scores, targets, batch))
+                continue
+            if scores.dim() > scored.dim():  # an infinity in the padding would make gradients NaN
+                scores = torch.where(scored[..., None], scores, 0)
+            each = torch.where(scored, kind.losses(scores, targets, batch), 0)
+            total, count = (x[..., None].flatten(1).sum(1) for x in (each, scored))
+            losses.append(total / count.clamp(min=1))
+        return torch.stack(losses).mean(0) if losses[1:] else losses[0]
 
-def outputs_of(model: torch.nn.Module, batch: Batch, kind: Answer) -> Tensor:
-    """Run the model, and refuse a result that would broadcast into a meaningless loss."""
-    outputs: object = model(batch)
-    leading = batch.mask.shape if kind.per_node else batch.mask.shape[:1]
-    wanted = [*leading, kind.count if isinstance(kind, Classes) else 1]
-    if not isinstance(outputs, Tensor) or list(outputs.shape) != wanted:
-        got = list(outputs.shape) if isinstance(outputs, Tensor) else type(outputs).__name__
-        axes = "[batch, objects, outputs]" if kind.per_node else "[batch, outputs]"
-        raise ValueError(f"the model must return {axes} = {wanted}, not {got}")
-    return outputs
 
-
-def losses(outputs: Tensor, targets: Tensor, mask: Tensor, kind: Answer) -> Tensor:
-    """The loss of each problem. Per node it is the mean over the problem's real nodes."""
-    if kind.per_node:
-        outputs = torch.where(mask[..., None], outputs, 0)
-    if isinstance(kind, Classes):
-        flat = outputs.flatten(0, -2), targets.flatten()
-        each = torch.nn.functional.cross_entropy(*flat, reduction="none").view_as(targets)
-    else:
-        each = (outputs.squeeze(-1) - targets).abs()
-    return (each * mask).sum(1) / mask.sum(1) if kind.per_node else each
+def _taken(tensor: Tensor, axes: Sequence[str], rows: Tensor, bucket: Bucket) -> Tensor:
+    for dimension, axis in enumerate(axes, 1):
+        if (length := bucket.length(axis)) < tensor.shape[dimension]:
+            tensor = tensor.narrow(dimension, 0, length)
+    return tensor.index_select(0, rows)

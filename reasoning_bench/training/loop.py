@@ -1,23 +1,24 @@
 """The one training loop."""
 
+import io
 import json
 import logging
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import safetensors.torch
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.store.record import Point
-from reasoning_bench.training.capture import captured
+from reasoning_bench.training.capture import RECORDERS, NotReplayable, captured
 from reasoning_bench.training.device import random_state, set_random_state
-from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.evaluate import Evaluator
-from reasoning_bench.training.memory import footprint
+from reasoning_bench.training.memory import is_out_of_memory
 from reasoning_bench.training.messages import Checkpoint, Send, Stepped, Validated
+from reasoning_bench.training.network import to_bytes
+from reasoning_bench.training.probe import Probed, set_training, too_short_for_norms
 from reasoning_bench.training.schedule import Batches, rates, validation_steps
 from reasoning_bench.training.step import Step
 
@@ -26,7 +27,6 @@ logger = logging.getLogger(__name__)
 BLOCK = 200  # steps whose batches and rates go to the device together
 CHECKPOINT_SECONDS = 15.0
 PROGRESS_SECONDS = 0.5
-CPU_STEP_BYTES = 2**32  # a CPU gives no warning before it runs out, so a larger step is split
 # Batch statistics help early on, but their noise caps the accuracy of a precise answer.
 FREEZE_NORMS_AT = 0.6
 
@@ -34,40 +34,36 @@ FREEZE_NORMS_AT = 0.6
 class Training:
     """Trains a model, and leaves it with the weights that did best on validation."""
 
-    def __init__(
-        self, model: nn.Module, train: DeviceSplit, validation: Evaluator, recipe: Recipe, seed: int
-    ) -> None:
-        self.model, self.validation, self.recipe = model, validation, recipe
-        self.device = train.device
-        need = footprint(model, train).training * recipe.batch_size
-        self.step = Step(model, train, validation.encoding.kind, recipe)
-        if self.device.type == "cpu":
-            self.step.parts = min(recipe.batch_size // 2, math.ceil(need / CPU_STEP_BYTES))
-        self.batches = Batches(len(train), recipe.batch_size, seed)
-        self.norms = [m for m in model.modules() if isinstance(m, nn.modules.batchnorm._BatchNorm)]
+    def __init__(self, step: Step, probed: Probed, validation: Evaluator, seed: int) -> None:
+        self.step, self.model, self.recipe, self.device = (
+            step,
+            step.model,
+            step.recipe,
+            step.data.device,
+        )
+        self.validation, self.batches = validation, Batches(list(probed.parts), seed)
+        self.parts = list(probed.parts.values())  # for each bucket
+        self.capture = self.recipe.capture and self.device.type in RECORDERS
+        obstacle = "it has an optimiser of its own" if step.optimiser else probed.not_replayable
+        if self.capture and obstacle:
+            self._stop_capturing(obstacle)
         self.done = 0
         self.seconds = 0.0
         self.curve: list[Point] = []
         self.best: dict[str, Tensor] = {}
-        self._run: Callable[[], None] | None = None
+        self._freeze = round(FREEZE_NORMS_AT * self.recipe.steps)
+        self._runs: dict[int, Callable[[], None]] = {}  # by bucket
 
     def run(self, send: Send) -> None:
         validations = validation_steps(self.recipe)
-        freeze = round(FREEZE_NORMS_AT * self.recipe.steps)
         clock = saved = shown = time.monotonic()
         while self.done < self.recipe.steps:
-            stop = min(at for at in (*validations, freeze, self.done + BLOCK) if at > self.done)
-            self.model.train()
-            for norm in self.norms:
-                norm.train(self.done < freeze)
-            if self.done == freeze and self.norms:
-                self._run = None  # a captured step would go on with batch statistics
-            rows = self._upload(torch.from_numpy(self.batches.rows(self.done, stop)))
-            lrs = self._upload(torch.from_numpy(rates(self.recipe, self.done, stop)))
-            for batch, lr in zip(rows, lrs, strict=True):
-                self.step.rows.copy_(batch)
-                self.step.lr.copy_(lr)
-                self._take_step()
+            stop = min(
+                at for at in (*validations, self._freeze, self.done + BLOCK) if at > self.done
+            )
+            if self.done == self._freeze:
+                self._runs.clear()  # a captured step would go on with batch statistics
+            for _ in self.steps(self.done, stop):
                 self.done += 1
                 if self.done == stop and stop in validations:
                     send(Validated(self._validate()))
@@ -81,23 +77,50 @@ class Training:
                     saved = now
         self.model.load_state_dict(self.best)
 
+    def steps(self, start: int, stop: int) -> Iterator[None]:
+        """Take these steps, and yield after each."""
+        buckets, rows = self.batches.rows(start, stop)
+        uploaded = (
+            self._upload(torch.from_numpy(x)) for x in (rows, rates(self.recipe, start, stop))
+        )
+        mode = None
+        for index, batch, lr in zip(buckets, *uploaded, strict=True):
+            bucket = self.step.bucket = self.batches.buckets[index]
+            frozen = start >= self._freeze or too_short_for_norms(bucket, self.recipe)
+            if frozen != mode:
+                set_training(self.model, frozen)
+                mode = frozen
+            self.step.rows.copy_(batch)
+            self.step.lr.copy_(lr)
+            self._take_step(index)
+            yield
+
     def _upload(self, tensor: Tensor) -> Tensor:
         if self.device.type == "cuda":  # from pinned memory, a copy does not make the host wait
             return tensor.pin_memory().to(self.device, non_blocking=True)
         return tensor.to(self.device)
 
-    def _take_step(self) -> None:
+    def _take_step(self, index: int) -> None:
         while True:
+            self.step.parts = self.parts[index]
             try:
-                if self._run is None:
-                    self._run = captured(self.step) if self.device.type == "cuda" else self.step
-                return self._run()
-            except torch.OutOfMemoryError:
-                if 4 * self.step.parts > self.recipe.batch_size:
+                if self.capture and index not in self._runs:
+                    self._runs[index] = captured(self.step)
+                return self._runs.get(index, self.step)()
+            except NotReplayable as reason:
+                self._stop_capturing(str(reason))
+                continue
+            except RuntimeError as error:
+                if not is_out_of_memory(error) or 4 * self.step.parts > self.step.bucket.batch_size:
                     raise
-            self.step.parts, self._run = 2 * self.step.parts, None
+            self.parts[index] *= 2
+            self._runs.clear()
             torch.cuda.empty_cache()
-            logger.warning("Out of memory, so each batch is split in %d.", self.step.parts)
+            logger.warning("Out of memory, so each batch is split in %d.", self.parts[index])
+
+    def _stop_capturing(self, reason: str) -> None:
+        self.capture, self._runs = False, {}
+        logger.warning("The step is not captured, and runs eagerly: %s", reason)
 
     def _validate(self) -> Point:
         steps = self.done - (self.curve[-1].step if self.curve else 0)
@@ -110,7 +133,7 @@ class Training:
             )
         point = Point(
             step=self.done,
-            epoch=self.done * self.recipe.batch_size / self.batches.problems,
+            epoch=self.done / self.batches.steps_per_epoch,
             loss=loss,
             validation_loss=score.loss,
             validation_accuracy=score.accuracy,
@@ -126,29 +149,27 @@ class Training:
     def save(self) -> bytes:
         """All that `load` needs to go on as if nothing had happened."""
         curve = [point.model_dump() for point in self.curve]
-        notes = json.dumps([self.done, self.seconds, curve, self.step.parts]).encode()
+        notes = json.dumps([self.done, self.seconds, curve, self.parts, self.step.has_extra_loss])
         tensors = {
             **self.step.state(),
             **{f"best.{name}": value for name, value in self.best.items()},
             "random": random_state(self.device),
-            "notes": torch.frombuffer(bytearray(notes), dtype=torch.uint8),
+            "notes": torch.frombuffer(bytearray(notes.encode()), dtype=torch.uint8),
         }
+        if self.step.optimiser:
+            torch.save(self.step.optimiser.state_dict(), buffer := io.BytesIO())
+            tensors["optimiser"] = torch.frombuffer(buffer.getbuffer(), dtype=torch.uint8)
         return to_bytes(tensors)
 
     def load(self, state: bytes) -> None:
         tensors = safetensors.torch.load(state)
         notes = json.loads(tensors["notes"].numpy().tobytes())
-        self.done, self.seconds, curve, self.step.parts = notes
+        self.done, self.seconds, curve, self.parts, self.step.has_extra_loss = notes
+        if self.step.optimiser:
+            saved = io.BytesIO(tensors["optimiser"].numpy().tobytes())
+            self.step.optimiser.load_state_dict(torch.load(saved, "cpu", weights_only=True))
         self.curve = [Point(**point) for point in curve]
         self.step.restore(tensors)
         self.best = {name[5:]: value for name, value in tensors.items() if name.startswith("best.")}
         if tensors["random"].shape == random_state(self.device).shape:  # the same kind of device
             set_random_state(self.device, tensors["random"])
-
-
-def to_bytes(tensors: dict[str, Tensor]) -> bytes:
-    """Tensors as safetensors, which refuses views that share their memory."""
-    own = torch.contiguous_format
-    return safetensors.torch.save(
-        {name: x.detach().to("cpu", copy=True, memory_format=own) for name, x in tensors.items()}
-    )

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from reasoning_bench.store.record import Point, Split
+from reasoning_bench.store.record import Behaviour, Point, Split
 
 
 class Message:
@@ -53,19 +53,27 @@ class Trained(Outcome):
     parameters: int
     seconds: float
     splits: dict[str, Split]
-    right: str
-    asked: str
     curve: list[Point]
     best_step: int
     batch_parts: int
     shape: dict[str, Any]
     encoding: dict[str, Any]
+    extra_loss: bool
+    optimiser: str | None
+    captured: bool
+    tf32: bool
+    notes: list[str]
     status: str = "done"
 
 
 @dataclass
 class Scored(Outcome):
     splits: dict[str, Split]
+
+
+@dataclass
+class Observed(Outcome):
+    behaviour: Behaviour
 
 
 @dataclass
@@ -84,4 +92,5 @@ class Declined(Outcome):
 class Failed(Outcome):
     reason: str
     crashed: bool = False  # the cause lay outside the cell, so its checkpoint is still good
+    in_capture: bool = False  # another worker can run the cell eagerly
     status: str = "failed"

@@ -1,17 +1,15 @@
-"""Rehearsing the training step for a GPU, on a machine that has none.
+"""Trying the training step for a GPU, on a machine that has none.
 
 Torch's `meta` device holds shapes but no values, so it raises wherever a GPU would make the host
 wait. It lets some CPU operands through that a GPU would refuse, and `OneDevice` catches those.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from reasoning_bench.contracts.answers import Answer, Array
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.step import Step
@@ -43,11 +41,8 @@ class OneDevice(TorchDispatchMode):
         return result
 
 
-def step_on_meta_device(
-    model: torch.nn.Module, inputs: Mapping[str, Array], targets: Array, kind: Answer
-) -> None:
+def step_on_meta_device(model: torch.nn.Module, data: DeviceSplit) -> None:
     """Move the model to `meta` and take a step. Raises `MixedDevices`, or at a host read."""
-    data = DeviceSplit(inputs, targets, torch.device("meta"))
-    step = Step(model.to("meta").train(), data, kind, Recipe(batch_size=len(data)))
+    step = Step(model.to("meta").train(), data, Recipe(batch_size=len(data)))
     with OneDevice():
         step()

@@ -3,31 +3,56 @@
 Nothing here has a state that a checkpoint would need to hold.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.data.draw import stream
+from reasoning_bench.data.buckets import Bucket
+from reasoning_bench.data.task_calls import stream
 
 
 class Batches:
-    """Shuffles of the training set laid end to end and cut into batches that are always full."""
+    """Each bucket's shuffles, laid end to end and cut into batches that are always full.
 
-    def __init__(self, problems: int, batch_size: int, seed: int) -> None:
-        self.problems, self.batch_size, self.seed = problems, batch_size, seed
-        self._latest: tuple[int, Array] | None = None
+    The buckets take turns as evenly as can be, so that every problem is seen equally often.
+    """
 
-    def rows(self, start: int, stop: int) -> Array:
-        """[steps, batch size]"""
-        first, last = start * self.batch_size, stop * self.batch_size
-        pieces = []
+    def __init__(self, buckets: Sequence[Bucket], seed: int) -> None:
+        self.buckets, self.seed = buckets, seed
+        per_epoch = np.array([len(one.members) / one.batch_size for one in buckets])
+        self.steps_per_epoch, self._shares = float(per_epoch.sum()), per_epoch / per_epoch.sum()
+        self._latest: dict[int, tuple[int, Array]] = {}
+
+    def rows(self, start: int, stop: int) -> tuple[list[int], Array]:
+        """Each step's bucket, and its problems [steps, batch size], padded with zeros."""
+        # A bucket's batch k is due at step (k + 1/2) / share, and comes within `slack` of it.
+        slack = 2 * len(self.buckets)
+        firsts, lasts = (
+            (self._shares * max(0, at) + 0.5).astype(int) for at in (start - slack, stop + slack)
+        )
+        due = sorted(
+            ((turn + 0.5) / share, index, turn)
+            for index, share in enumerate(self._shares)
+            for turn in range(firsts[index], lasts[index])
+        )[start - firsts.sum() : stop - firsts.sum()]
+        rows = np.zeros((len(due), max(one.batch_size for one in self.buckets)), np.int64)
+        for row, (_, index, turn) in zip(rows, due, strict=True):
+            row[: self.buckets[index].batch_size] = self._batch(index, turn)
+        return [index for _, index, _ in due], rows
+
+    def _batch(self, index: int, turn: int) -> Array:
+        bucket, pieces = self.buckets[index], []
+        first, last = turn * bucket.batch_size, (turn + 1) * bucket.batch_size
         while first < last:
-            epoch, offset = divmod(first, self.problems)
-            if self._latest is None or self._latest[0] != epoch:
-                self._latest = epoch, stream(self.seed, "shuffle", epoch).permutation(self.problems)
-            pieces.append(self._latest[1][offset : offset + last - first])
+            epoch, offset = divmod(first, len(bucket.members))
+            if index not in self._latest or self._latest[index][0] != epoch:
+                rng = stream(self.seed, f"shuffle {index}" if index else "shuffle", epoch)
+                self._latest[index] = epoch, rng.permutation(bucket.members)
+            pieces.append(self._latest[index][1][offset : offset + last - first])
             first += len(pieces[-1])
-        return np.concatenate(pieces).reshape(stop - start, self.batch_size)
+        return np.concatenate(pieces)
 
 
 def rates(recipe: Recipe, start: int, stop: int) -> Array:

@@ -4,25 +4,34 @@ Everything that it reads or changes is a tensor that stays at one address, and i
 value back to the host.
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
-from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.training.device_split import DeviceSplit, losses, outputs_of
+from reasoning_bench.training.device_split import DeviceSplit
+from reasoning_bench.training.outputs import outputs_of
 
 ALIGNMENT = 16  # floats; fast matrix products want each weight to start on such a boundary
 
 
 class Step:
-    """Call it to train on the problems `rows` at the rate `lr`, both of which the caller fills.
+    """Call it to train on the problems `rows` of `bucket` at the rate `lr`, which the caller sets.
 
     The model's parameters become views of one flat tensor. Clipping and AdamW then cost a handful
     of operations, however many layers there are.
     """
 
-    def __init__(self, model: nn.Module, data: DeviceSplit, kind: Answer, recipe: Recipe) -> None:
-        self.model, self.data, self.kind, self.recipe = model, data, kind, recipe
+    def __init__(
+        self,
+        model: nn.Module,
+        data: DeviceSplit,
+        recipe: Recipe,
+        optimiser: torch.optim.Optimizer | None = None,
+    ) -> None:
+        self.model, self.data, self.recipe, self.optimiser = model, data, recipe, optimiser
+        self._scales = [x["lr"] / recipe.lr for x in optimiser.param_groups] if optimiser else []
         self.parameters = [one for one in model.parameters() if one.requires_grad]
         if not self.parameters:
             raise ValueError("the model has no parameters to train")
@@ -42,31 +51,42 @@ class Step:
             self.gradients.append(gradient[:size].view(parameter.shape))
         self.rows = torch.zeros(recipe.batch_size, dtype=torch.long, device=device)
         self.lr, self.count, self.loss_sum = (torch.zeros((), device=device) for _ in range(3))
+        self.bucket = replace(data.whole, batch_size=recipe.batch_size)
         self.parts = 1  # pieces into which a batch is cut when it does not fit in memory
+        self.has_extra_loss = self.moves_parameters = False  # as seen so far
 
     def __call__(self) -> None:
-        assert self.data.targets is not None
         self.gradient.zero_()
         part_losses = []
-        for rows in self.rows.tensor_split(self.parts):
-            batch, targets = self.data.batch(rows), self.data.targets.index_select(0, rows)
-            outputs = outputs_of(self.model, batch, self.kind)
-            loss = losses(outputs, targets, batch.mask, self.kind).sum() / len(self.rows)
+        for rows in self.rows[: self.bucket.batch_size].tensor_split(self.parts):
+            batch = self.data.batch(rows, self.bucket)
+            outputs, extra = outputs_of(self.model, batch, self.data.kinds)
+            # Divided by the full batch size, so that a problem weighs no more in a short batch.
+            loss = self.data.losses(outputs, batch, rows, self.bucket).sum() / len(self.rows)
+            part_losses.append(loss.detach())
+            if extra is not None:
+                loss, self.has_extra_loss = loss + extra * (len(rows) / len(self.rows)), True
             found = torch.autograd.grad(loss, self.parameters, materialize_grads=True)
             torch._foreach_add_(self.gradients, found)
-            part_losses.append(loss.detach())
         if self.recipe.clip:
             excess = torch.linalg.vector_norm(self.gradient).div_(self.recipe.clip).clamp_(min=1)
             self.gradient.div_(excess)
         for parameter, place in zip(self.parameters, self.places, strict=True):
             if parameter.data_ptr() != place.data_ptr():  # the model has moved it, as cuDNN does
-                parameter.data = place.copy_(parameter.data)
+                parameter.data, self.moves_parameters = place.copy_(parameter.data), True
         self._update()
         for loss in part_losses:  # last, so that a step which runs out of memory leaves no trace
             self.loss_sum.add_(loss)
 
     def _update(self) -> None:
-        if self.weights.device.type in ("cpu", "cuda"):
+        if self.optimiser is not None:
+            for group, scale in zip(self.optimiser.param_groups, self._scales, strict=True):
+                group["lr"] = scale * float(self.lr)
+            for parameter, gradient in zip(self.parameters, self.gradients, strict=True):
+                parameter.grad = gradient
+            self.optimiser.step()
+            self.model.zero_grad()
+        elif self.weights.device.type in ("cpu", "cuda"):
             # The kernel behind `torch.optim.AdamW(fused=True)`, without its bookkeeping.
             self.count += 1
             torch._fused_adamw_(
@@ -98,7 +118,7 @@ class Step:
         self.weights -= self.lr * self.mean / (1 - 0.9**self.count) / spread
 
     def state(self) -> dict[str, Tensor]:
-        """Every tensor that a step changes, not copied."""
+        """Every tensor that a step changes, not copied, except those of a plugin's optimiser."""
         own = ("weights", "mean", "variance", "count", "loss_sum")
         buffers = {f"buffer.{name}": buffer for name, buffer in self.model.named_buffers()}
         return {name: getattr(self, name) for name in own} | buffers

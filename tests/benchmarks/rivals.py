@@ -15,13 +15,13 @@ from torch_geometric.nn import MessagePassing
 from torch_geometric.utils import scatter
 
 from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.data.draw import sample, stream
 from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.task_calls import sample, stream
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.training.capture import captured
 from reasoning_bench.training.device_split import DeviceSplit
-from reasoning_bench.training.perform import build
+from reasoning_bench.training.network import build
 from reasoning_bench.training.step import Step
 
 BATCH, BATCHES, LR = 128, 8, 1e-3
@@ -32,18 +32,18 @@ class Workload:
 
     def __init__(self, spec, objects=25, device="cpu"):
         task, self.device = MaxDiff(objects=objects), torch.device(device)
-        data, self.kind = sample(task, stream(0, "benchmark"), BATCH * BATCHES), task.answer()
-        encoding = Encoding.fit(data, self.kind, task.hints())
+        data = sample(task, stream(0, "benchmark"), BATCH * BATCHES)
+        encoding = Encoding.fit(data, task.hints())
         self.shape = encoding.shape({"train": data}, task.hints())
         self.gnn = choose(Registry().architectures, spec).plugin
         self.model = build(self.gnn, self.shape)
         self.inputs = encoding.inputs(data.problems, task.hints())
-        self.targets = encoding.targets(data.answers)
+        self.targets = encoding.targets(data)
 
     def ours(self, fused=True, compiled=False):
         model = copy.deepcopy(self.model).to(self.device)
-        data = DeviceSplit(self.inputs, self.targets, self.device)
-        step = Step(model, data, self.kind, Recipe(batch_size=BATCH))
+        data = DeviceSplit(self.shape.answers, self.device, self.inputs, self.targets)
+        step = Step(model, data, Recipe(batch_size=BATCH))
         step.lr.fill_(LR)
         if compiled:
             step.model = torch.compile(model, dynamic=False)
@@ -69,8 +69,8 @@ class Workload:
         """What one would write with PyG: `MessagePassing`, its DataLoader and torch's AdamW."""
         edges = torch.tensor(np.argwhere(~np.eye(self.shape.objects, dtype=bool))).T.contiguous()
         graphs = [
-            Data(x=torch.tensor(x), edge_index=edges, y=torch.tensor([y]))
-            for x, y in zip(self.inputs["nodes"], self.targets, strict=True)
+            Data(x=torch.tensor(x), edge_index=edges, y=torch.tensor([int(y)]))
+            for x, y in zip(self.inputs["nodes"], self.targets["answer"], strict=True)
         ]
         loader = DataLoader(graphs, BATCH)
         batches = itertools.chain.from_iterable(itertools.repeat(loader))

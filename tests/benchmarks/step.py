@@ -21,6 +21,7 @@ import psutil
 import torch
 from rivals import Workload
 
+from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.execution.local import worker_environment
 from reasoning_bench.training.device import hardware, prepare
 
@@ -161,7 +162,8 @@ def main():
     parser.add_argument("--only-pyg", action="store_true", help="only the comparison with PyG")
     arguments = parser.parse_args()
     device = prepare(
-        "cuda:0" if arguments.device == "cuda" else arguments.device, arguments.threads
+        "cuda:0" if arguments.device == "cuda" else arguments.device,
+        Recipe(threads=arguments.threads),
     )
     if arguments.peak_of:
         print(f"{peak(*arguments.peak_of, device):,.0f}")

@@ -55,7 +55,7 @@ BROKEN_TASKS = {
         task(problems=lambda x: rb.Problems(x[:5, :, None])),
         "7 problems were asked for",
     ),
-    "answer shape": (task(lambda x, rng: x), "per_node=True"),
+    "answer shape": (task(lambda x, rng: x), 'per="node"'),
     "answer type": (task(lambda x, rng: x[:, 0].astype(str)), "must be numbers"),
     "nan": (task(problems=lambda x: rb.Problems(np.where(x == 7, np.nan, x)[..., None])), "finite"),
     "infinity": (

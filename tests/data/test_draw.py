@@ -6,11 +6,10 @@ import numpy as np
 import pytest
 
 import reasoning_bench as rb
-from reasoning_bench.contracts.answers import baseline, is_correct
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.draw import draw
 from reasoning_bench.data.encoding import Encoding
-from reasoning_bench.data.labelled import checked
+from reasoning_bench.data.validation import checked
 
 
 @dataclass(frozen=True)
@@ -58,22 +57,26 @@ def test_too_few_problems_names_the_way_out():
     assert len(draw(Sums(4), Recipe(100, 100, 100, overlap=True), 0).splits["train"]) == 100
 
 
-def test_baselines():
-    mask = np.ones((5, 1), bool)
-    assert baseline(rb.Classes(9), np.array([1, 2, 2, 3, 8]), mask) == 0.4
-    assert baseline(rb.Number(0.5), np.array([1, 2, 2, 3, 8]), mask) == 0.4
-    assert baseline(rb.Number(1.1), np.array([1, 2, 2, 3, 8]), mask) == 0.8
-    # Each problem weighs the same, however many nodes it has.
-    mask = np.array([[1, 0, 0, 0], [1, 1, 1, 1]], bool)
-    assert (
-        baseline(rb.Classes(3, per_node=True), np.array([[2, 0, 0, 0], [1, 1, 1, 2]]), mask)
-        == 0.625
-    )
+@pytest.mark.parametrize(
+    ("kind", "answers", "expected"),
+    [
+        (rb.Classes(9), [1, 2, 2, 3, 8], 0.4),
+        (rb.Number(0.5), [1, 2, 2, 3, 8], 0.4),
+        (rb.Number(1.1), [1, 2, 2, 3, 8], 0.8),
+        (rb.Classes(3, per_node=True), [[2], [1, 1, 1, 2]], 0.625),  # each problem weighs the same
+        (rb.Pointer(per="node"), [[0, 1, 2, 0], [0, 1, 3, 3]], 0.75),  # pointing to oneself
+        (rb.Pointer(per="node"), [[2, 2, 2, 0], [2, 2, 3, 2]], 0.75),  # a fixed index
+        (rb.Mask(per="node"), [[1, 0], [0, 0, 0, 1]], 0.5),  # the F1 of all ones
+    ],
+)
+def test_baselines(kind, answers, expected):
+    problems = rb.Problems.from_lists([np.ones((np.size(one), 1)) for one in answers])
+    assert checked((problems, answers), {"answer": kind}).baseline() == pytest.approx(expected)
 
 
 def test_a_number_halfway_between_two_answers_is_right_for_neither():
-    assert is_correct(
-        rb.Number(), np.array([3.5, 3.5, 3.49, np.nan]), np.array([3, 4, 3, 3])
+    assert rb.Number().is_right(
+        np.array([3.5, 3.5, 3.49, np.nan]), np.array([3, 4, 3, 3])
     ).tolist() == [0, 0, 1, 0]
 
 
@@ -90,9 +93,9 @@ def test_encodings_are_fitted_on_real_objects_only():
     hints = rb.Hints(
         [*columns, rb.Column("odd", "raw", lambda rows: rows[..., 2] % 2)], sort_by="d"
     )
-    data = checked((rb.Problems(nodes, sizes=[2]), [1]), rb.Number())
-    encoding = Encoding.from_json(Encoding.fit(data, rb.Number(), hints).to_json())
-    expected = [[-1, 1, 1, 0, 7, 4, 1], [1, -1, 0, 1, 9, 4, 0], [0] * 7]
+    data = checked((rb.Problems(nodes, sizes=[2]), [1]), {"answer": rb.Number()})
+    encoding = Encoding.from_json(Encoding.fit(data, hints).to_json())
+    expected = [[-1, 1, 1, 0, 7, 1, 1], [1, -1, 0, 1, 9, 1, 0], [0] * 7]
     assert encoding.inputs(data.problems, hints)["nodes"][0].tolist() == expected
     assert encoding.shape({"train": data}, hints).sort_by == 4
 

@@ -103,11 +103,11 @@ def test_trackers_run_in_the_order_that_they_ask_for():
 
 def test_workers_follow_the_cores_and_the_memory(monkeypatch):
     monkeypatch.setattr(local, "cores", lambda: 16)
-    monkeypatch.setattr(local, "free_memory", lambda: 64 * 10**9)
+    monkeypatch.setattr(local, "memory", lambda free: 64 * 10**9)
     assert local.default_workers(["cpu"], 1, 0) == 16
     assert local.default_workers(["cpu"], 4, 0) == local.most_workers(["cpu"], 4) == 4
     assert local.default_workers(["cpu"], 1, 20 * 10**9) == 3
-    assert local.default_workers(["cuda:0", "cuda:1"], 1, 0) == 8
+    assert local.default_workers(["cuda:0", "cuda:1"], 1, 0) == 2
 
 
 def test_too_many_cells_are_refused():
@@ -162,9 +162,12 @@ def test_tuning_gives_equal_trials_resumes_and_writes_a_config(tiny):
 
     trials = sorted(Path("runs/trials").glob("cells/*/*.json"))
     trials[0].unlink()
-    written = [path.stat().st_mtime_ns for path in trials[1:]]
+    written = [path.with_suffix(".safetensors").stat().st_mtime_ns for path in trials[1:]]
     again = rb.search("median", named, trials=4, seeds=1, **tiny)
-    assert again.best == best and [path.stat().st_mtime_ns for path in trials[1:]] == written
+    assert (
+        again.best == best
+        and [path.with_suffix(".safetensors").stat().st_mtime_ns for path in trials[1:]] == written
+    )
     assert min(cell["seed"] for cell in again.cells) >= 10_000
 
     planner = Planner(make_request(None, None, {"config": best["config"]}))

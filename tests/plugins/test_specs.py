@@ -2,6 +2,7 @@
 
 import codecs
 from pathlib import Path
+from typing import Annotated
 
 import pytest
 from helpers import write
@@ -13,6 +14,7 @@ from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner
 from reasoning_bench.planning.request import make_request
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.specs import syntax
+from reasoning_bench.specs.parameters import convert
 
 CONFIG = """\
 tasks: MaxDiff
@@ -220,3 +222,10 @@ def test_a_bad_request_names_its_cause_and_writes_nothing(task, options, message
     with pytest.raises(rb.InputError, match=message):
         rb.run(task, **options)
     assert not Path("runs").exists()
+
+
+def test_a_range_holds_inside_a_tuple():
+    kind = tuple[Annotated[int, rb.Range(1, 5)], ...]
+    assert convert("moves", ["1", "5"], kind) == (1, 5)
+    with pytest.raises(rb.InputError, match="moves=99 is outside its limits, 1 to 5"):
+        convert("moves", ["1", "99"], kind)

@@ -12,7 +12,9 @@ from reasoning_bench.planning.identity import TRAINING_VERSION
 
 RELEASES = sorted(path.parent for path in observe.HERE.glob("*/signatures.json"))
 # For each version of training, the folder of cells that it gave.
-TRAINED_BY = {1: observe.HERE / "0.1.0/runs"}
+TRAINED_BY = {2: observe.HERE / "0.1.0/runs"}  # 2 differs from 1 only on other data than theirs
+# A released default that made a wrong result, and what corrects it.
+CORRECTED = {"reasoning_bench.tasks.file.File": ("ordered=False", "ordered=None")}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -29,6 +31,7 @@ def recorded(release, part):
 def test_signatures_only_grow(release):
     now = observe.signatures()
     for name, before in recorded(release, "signatures").items():
+        before = [one.replace(*CORRECTED.get(name, ("", ""))) for one in before]
         added = [one for one in now[name] if one not in before]
         assert set(before) <= set(now[name]), name
         assert all("=" in one or one.startswith("var_") for one in added), name

@@ -8,7 +8,31 @@ from reasoning_bench.reporting.results import Finished, Results
 from reasoning_bench.store.record import Record, pack
 
 
-def cell(architecture, test, seed=0, validation=None, size=1000, steps=10, earlier=None, **fields):
+def split(accuracy, **fields):
+    """One in which the first problems are right."""
+    outcomes = {
+        "right": pack(np.arange(1000) < round(1000 * accuracy)),
+        "asked": pack(np.ones(1000)),
+    }
+    scores = {
+        "accuracy": accuracy,
+        "outputs": {"answer": accuracy},
+        "outcomes": {"answer": outcomes},
+    }
+    return scores | {"baseline": 0.1, "problems": 1000} | fields
+
+
+def cell(
+    architecture,
+    test,
+    seed=0,
+    validation=None,
+    size=1000,
+    steps=10,
+    earlier=None,
+    more=(),
+    **fields,
+):
     scores = {"train": 1.0, "validation": validation or test, "test": test}
     point = {
         "step": 1,
@@ -36,11 +60,7 @@ def cell(architecture, test, seed=0, validation=None, size=1000, steps=10, earli
         "is_aligned": architecture == "gnn",
         "status": "done",
         "recipe": {"train_size": size, "steps": steps, "batch_size": 8},
-        "splits": {
-            name: {"accuracy": x, "baseline": 0.1, "problems": 1000} for name, x in scores.items()
-        },
-        "right": pack(np.arange(1000) < 1000 * test),
-        "asked": pack(np.ones(1000)),
+        "splits": {name: split(x) for name, x in scores.items()} | dict(more),
         "curve": [point],
     }
     return Record.model_validate(record | fields)

@@ -1,15 +1,19 @@
 """Estimates against known answers, and intervals against their promised coverage."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.special import expit, logit
 
 from reasoning_bench.reporting.statistics import (
     Needed,
     across_seeds,
     crossing,
-    paired_interval,
+    gap_interval,
     ratio,
+    score_interval,
     t_interval,
 )
 
@@ -31,13 +35,49 @@ def test_the_paired_interval_covers_the_truth(wins, losses, problems):
     draws = np.random.default_rng(0).choice(
         [1, -1, 0], (2000, problems), p=[wins, losses, 1 - wins - losses]
     )
-    covered = [(found := paired_interval(row)).low <= wins - losses <= found.high for row in draws]
+    covered = [(found := gap_interval([row])).low <= wins - losses <= found.high for row in draws]
     assert 0.93 < np.mean(covered) < 0.97
 
 
-def test_models_that_always_agree_still_get_an_interval():
-    found = paired_interval(np.zeros(100))
-    assert found.low < found.value == 0 < found.high
+@pytest.mark.parametrize("seeds", [1, 2, 5])
+@pytest.mark.parametrize("value", [0, 1])
+def test_an_interval_has_a_width_and_stays_in_range(seeds, value):
+    score = score_interval([np.full(10, value)] * seeds)
+    assert 0 <= score.low <= value <= score.high <= 1 and score.high - score.low > 0.1
+    for difference in (value, -value):
+        gap = gap_interval([np.full(10, difference)] * seeds)
+        assert -1 <= gap.low <= difference <= gap.high <= 1 and gap.high - gap.low > 0.1
+
+
+@pytest.mark.parametrize("seeds", [1, 2, 3, 5])
+@pytest.mark.parametrize("problems", [10, 100, 5000])
+def test_equal_models_are_seldom_called_different(seeds, problems):
+    """Training varies by `spread` on the logit scale, which one seed cannot show."""
+    rng, runs = np.random.default_rng(0), 400
+    for accuracy, spread in product((0.5, 0.9, 0.99, 0.9999), (0, 0.5)[:seeds]):
+        chances = expit(logit(accuracy) + rng.normal(0, spread, (runs, 2, seeds, 1)))
+        right = (rng.random((runs, 2, seeds, problems), np.float32) < chances).astype(np.int8)
+        found = [gap_interval(list(first - second)) for first, second in right]
+        # 5%, and two and a half standard errors of the simulation.
+        assert np.mean([not one.low <= 0 <= one.high for one in found]) < 0.078
+
+
+def test_seeds_that_share_their_test_problems_are_not_taken_as_independent():
+    rng = np.random.default_rng(0)
+    runs = rng.integers(0, 2, (1000, 200)) - rng.integers(0, 2, (1000, 200))
+
+    def claimed(shared):
+        return np.mean(
+            [not (x := gap_interval([one] * 5, shared)).low <= 0 <= x.high for one in runs]
+        )
+
+    assert claimed(1) < 0.05 < claimed(0)
+
+
+def test_a_true_gap_is_found():
+    rng = np.random.default_rng(0)
+    seeds = [(rng.random(1000) < 0.9) * 1 - (rng.random(1000) < 0.8) for _ in range(3)]
+    assert 0.03 < gap_interval(seeds).low < 0.1 < gap_interval(seeds).high < 0.17
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def test_seeds_are_paired_and_a_failed_one_is_shown():
     ]
     found = results(*cells)
     (gap,) = found.gaps
-    assert (gap["gap"], gap["low"], gap["high"]) == pytest.approx((0.5, 0.5, 0.5))
+    assert gap["low"] + 0.1 < gap["gap"] == pytest.approx(0.5)
     assert (gap["seeds"], gap["interval"]) == (2, "seeds") and "[2]" in gap["reason"]
     assert (
         "!65.0" in str(found)

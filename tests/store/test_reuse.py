@@ -5,6 +5,7 @@ import resource
 import shutil
 from pathlib import Path
 
+import many_answers
 import numpy as np
 import pytest
 from helpers import MEDIAN, ROOT, TINY, TINY_RUN, accuracies, cli, write
@@ -37,7 +38,7 @@ def test_only_edits_that_matter_train_again(tiny):
     assert not last["reused"] and last["baseline"] != first["baseline"]
     report = rb.report()
     assert [one["identity"] for one in report.cells] == [last["identity"]]
-    assert "Superseded, and left out: tiny on median (2 cells)" in str(report)
+    assert "other data, and left out: tiny on median (2 cells)" in str(report)
 
 
 def test_a_reused_cell_stores_what_its_task_now_declares(tiny):
@@ -90,10 +91,10 @@ def test_a_full_disk_is_a_clear_error_and_spares_earlier_results(tiny):
 def test_a_newer_format_is_refused_by_name(tiny, pattern):
     shutil.copytree(FORMAT_1, "runs")
     path = next(Path("runs").glob(pattern))
-    path.write_text(json.dumps({"format": 2}))
-    with pytest.raises(rb.InputError, match="format 2"):
+    path.write_text(json.dumps({"format": 99}))
+    with pytest.raises(rb.InputError, match="format 99"):
         rb.report() if "cells" in pattern else cell(tiny)
-    assert json.loads(path.read_text()) == {"format": 2}
+    assert json.loads(path.read_text()) == {"format": 99}
 
 
 def test_no_spec_steers_a_path(tiny):
@@ -159,7 +160,8 @@ def test_an_edit_to_a_late_import_or_a_derived_column_trains_again(tiny):
         write("tiny_helper.py", helper)
         write("median.py", MEDIAN.replace("\n    def solve(", hints.replace("10", limit)))
         planner = Planner(make_request("median", "tiny", tiny))
-        identities.add(planner.pairings(planner.prepared_tasks()[0], [])[0].variant)
+        (planned,) = planner.cells(planner.pairings(planner.prepared_tasks()[0], []))
+        identities.add(planned.pairing.variant)
     assert len(identities) == 3
 
 
@@ -170,3 +172,28 @@ def test_a_fresh_run_that_fails_spares_the_result_and_a_report_sees_through_labe
     respelt = rb.run("median:objects=11", "tiny:width=4", **tiny | {"reference": "tiny:width=8"})
     assert respelt.cells[0]["reused"] and respelt.cells[0]["accuracy"] == first["accuracy"]
     assert [gap["gap"] for gap in rb.report().gaps] == [respelt.gaps[0]["gap"]]
+
+
+def test_results_in_format_2_open_whole():
+    """The folder is never regenerated."""
+    folder = FORMAT_1.with_name("format-2")
+    stored = [json.loads(path.read_text()) for path in folder.glob("cells/*/*.json")]
+    cells = rb.report(folder).cells
+    assert {one["identity"]: one["metrics"].get("more-objects") for one in cells} == {
+        one["identity"]: {key: split[key] for key in ("exact", "outputs")}
+        if (split := one["splits"].get("more-objects", {})).get("outputs")
+        else None
+        for one in stored
+    }
+    trained = next(one for one in cells if one["architecture"].startswith("gnn-max"))
+    problems = rb.Problems([[[0.9], [0.1], [0.5]]], context=[[0.3]])
+    answers = rb.load_model(trained, [many_answers.__file__]).predict(problems)
+    assert (answers["least"].tolist(), answers["above"].tolist()) == ([1], [[1, 0, 1]])
+
+
+def test_format_1_gains_exact_and_keeps_its_files():
+    before = {path: path.read_bytes() for path in FORMAT_1.rglob("*.json")}
+    weak = next(one for one in rb.report(FORMAT_1).cells if one["architecture"].startswith("mlp"))
+    assert weak["metrics"]["test"] == {"exact": 0, "outputs": {"answer": weak["accuracy"]["test"]}}
+    assert weak["unscored"]["more-objects"]["status"] == "unsupported"
+    assert before == {path: path.read_bytes() for path in before}

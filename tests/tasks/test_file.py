@@ -55,7 +55,7 @@ def test_an_export_is_what_a_run_draws_and_trains_as_a_file():
 def test_the_kind_is_inferred_from_any_ordinary_dtype(answers, options, kind, dtype):
     np.savez("data.npz", nodes=NODES.astype(dtype), answers=answers)
     data = draw(File("data.npz", **options), Recipe(160, 20, 20), 0)
-    assert data.kind == kind
+    assert data.splits["train"].kinds == {"answer": kind}
     rows = {
         row.tobytes() for split in data.splits.values() for row in split.problems.nodes.astype(int)
     }

@@ -1,44 +1,76 @@
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pytest
 import torch
-from reasoning_bench.architectures.deepsets import DeepSets
+from many_answers import Order
 from reasoning_bench.architectures.gnn import MaxGNN
-from reasoning_bench.tasks.maxdiff import MaxDiff
+from reasoning_bench.tasks.max_degree import MaxDegree
+from training.in_process import RECIPE, losses, trained, training
 
 import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.data.draw import draw
-from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.buckets import buckets_of
 from reasoning_bench.training import evaluate, loop, memory
-from reasoning_bench.training.capture import captured
-from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.messages import Checkpoint
-from reasoning_bench.training.perform import build
 from reasoning_bench.training.schedule import Batches, rates, validation_steps
 
-RECIPE = Recipe(100, 37, 37, steps=30, batch_size=16, validations=5)
 
-
-def training(architecture=None, recipe=RECIPE, wrap=lambda model: model):
-    task = MaxDiff(objects=4, max_value=5, dimensions=1)
-    data = draw(task, recipe, 0)
-    encoding = Encoding.fit(data.splits["train"], data.kind, task.hints())
-    train, validation = (
-        Evaluator(data.splits[n], encoding, task.hints(), torch.device("cpu"))
-        for n in ("train", "validation")
-    )
-    model = build(architecture or DeepSets(norm=False), encoding.shape(data.splits, task.hints()))
-    return loop.Training(wrap(model), train.data, validation, recipe, 0)
+def batches(sizes, batch_size):
+    return Batches(buckets_of(np.array(sizes), np.zeros(len(sizes), int), batch_size), seed=0)
 
 
 def test_batches_are_full_and_see_every_problem_once_an_epoch():
-    rows = Batches(10, 4, seed=0).rows(0, 5)
+    rows = batches([3] * 10, 4).rows(0, 5)[1]
     assert rows.shape == (5, 4)
     assert [sorted(epoch) for epoch in rows.reshape(2, 10).tolist()] == [list(range(10))] * 2
-    assert np.array_equal(Batches(10, 4, seed=0).rows(2, 4), rows[2:4])
-    assert Batches(3, 8, seed=0).rows(0, 1).shape == (1, 8)
+    assert np.array_equal(batches([3] * 10, 4).rows(2, 4)[1], rows[2:4])
+    assert batches([3] * 3, 8).rows(0, 1)[1].shape == (1, 8)
+
+
+def test_like_sizes_share_batches_and_every_problem_is_seen_equally_often():
+    sizes = np.array([4] * 64 + [7] * 32 + [16] * 160 + [2000])
+    whole = batches(sizes, 16)
+    buckets, rows = whole.rows(0, 17 * 20)
+    seen = [
+        row[: whole.buckets[index].batch_size] for index, row in zip(buckets, rows, strict=True)
+    ]
+    assert all(
+        set(sizes[row]) == {whole.buckets[index].objects}
+        for index, row in zip(buckets, seen, strict=True)
+    )
+    assert set(np.bincount(np.concatenate(seen))) == {20}
+    assert len(set(buckets[:8])) > 2
+    for start in (1, 16, 17, 123):
+        assert np.array_equal(batches(sizes, 16).rows(start, start + 9)[1], rows[start : start + 9])
+
+
+def test_one_large_graph_does_not_pad_the_others():
+    @dataclass(frozen=True)
+    class Rare(MaxDegree):
+        def dataset(self):
+            sizes = [*[6] * 300, 500]
+            nodes = [np.full((size, 1), index) for index, size in enumerate(sizes)]
+            return rb.Problems.from_lists(nodes, [[[0, 1]]] * 301), np.arange(301)
+
+    def watched(model):
+        model.register_forward_pre_hook(lambda _, inputs: shapes.add(inputs[0].mask.shape))
+        return model
+
+    shapes = set()
+    trained(
+        MaxGNN(), replace(RECIPE, train_size=299, validation_size=1, test_size=1), watched, Rare()
+    )
+    assert (16, 6) in shapes and {count for count, objects in shapes if objects == 500} == {1, 2}
+
+
+def test_a_network_that_counts_on_full_padding_gets_it():
+    def rigid(model):
+        model.register_forward_pre_hook(lambda _, inputs: inputs[0].mask.view(-1, 7).sum() and None)
+        return model
+
+    run = trained(MaxGNN(), wrap=rigid, task=Order())
+    assert [bucket.objects for bucket in run.batches.buckets] == [7]
 
 
 def test_schedules():
@@ -63,25 +95,52 @@ def test_the_model_ends_with_the_weights_that_did_best_on_validation():
 
 
 def test_every_problem_is_scored_whatever_the_batch_size(monkeypatch):
-    run = training()
+    run = training(task=Order())
     whole = run.validation.score(run.model)
     monkeypatch.setattr(evaluate, "CPU_BATCH", (2**26, 5))
-    parts = run.validation.score(run.model)
-    assert len(parts.right) == 37 and np.array_equal(parts.right, whole.right)
-    assert parts.loss == pytest.approx(whole.loss)
+    parts = training(task=Order()).validation.score(run.model)
+    assert np.array_equal(parts.predicted["previous"], whole.predicted["previous"])
+    assert len(parts.predicted["least"]) == 37 and parts.loss == pytest.approx(whole.loss)
 
 
-def test_any_checkpoint_leads_to_the_same_end(monkeypatch):
+@dataclass(frozen=True)
+class OwnWays(MaxGNN):
+    """With an extra loss, and an optimiser whose groups have different learning rates."""
+
+    penalty: float = 1.0
+
+    def build(self, shape):
+        model = super().build(shape)
+        weight = model.embed.layers[0].weight
+        model.register_forward_hook(lambda *x: (x[2], self.penalty * weight.square().sum()))
+        return model
+
+    def optimiser(self, model, lr):
+        first, *rest = model.parameters()
+        return torch.optim.SGD([{"params": [first], "lr": 4 * lr}, {"params": rest}], lr, 0.9)
+
+
+def test_an_extra_loss_and_an_own_optimiser_take_part():
+    run, free = trained(OwnWays()), trained(OwnWays(penalty=0))
+    assert run.model.embed.layers[0].weight.norm() < 0.5 * free.model.embed.layers[0].weight.norm()
+    last = float(rates(RECIPE, 29, 30)[0])
+    assert [x["lr"] for x in run.step.optimiser.param_groups] == pytest.approx([4 * last, last])
+    assert not run.step.mean.any()
+
+
+@pytest.mark.parametrize("options", [{}, {"task": Order()}, {"architecture": OwnWays()}])
+def test_any_checkpoint_leads_to_the_same_end(monkeypatch, options):
     def noisy(model):
-        model.head.mlp = torch.nn.Sequential(torch.nn.Dropout(0.3), model.head.mlp)
+        model.embed.register_forward_hook(lambda m, _, h: torch.dropout(h, 0.3, m.training))
         return model
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
-    whole, messages = training(MaxGNN(), wrap=noisy), []
+    options = {"architecture": MaxGNN(), "wrap": noisy} | options
+    whole, messages = training(**options), []
     whole.run(messages.append)
     checkpoints = [one.state for one in messages if isinstance(one, Checkpoint)]
     for step in (1, 6, 17, 18, 19, 30):  # before and after a validation, and the norms' freezing
-        resumed = training(MaxGNN(), wrap=noisy)
+        resumed = training(**options)
         resumed.load(checkpoints[step - 1])
         resumed.run(lambda message: None)
         assert resumed.curve == whole.curve
@@ -90,11 +149,15 @@ def test_any_checkpoint_leads_to_the_same_end(monkeypatch):
         )
 
 
-def test_out_of_memory_splits_the_batch_and_learns_the_same(caplog):
+@pytest.mark.parametrize(
+    "error",
+    [torch.OutOfMemoryError(), RuntimeError("MPS backend out of memory (MPS allocated: 9 GB)")],
+)
+def test_out_of_memory_splits_the_batch_and_learns_the_same(caplog, error):
     def cramped(model):
         def check(module, inputs):
             if len(inputs[0].nodes) > 4:
-                raise torch.OutOfMemoryError
+                raise error
 
         model.register_forward_pre_hook(check)
         return model
@@ -112,36 +175,6 @@ def test_the_unfused_update_equals_the_fused_one():
     for run in (fused, unfused):
         run.run(lambda message: None)
     torch.testing.assert_close(unfused.step.weights, fused.step.weights, rtol=1e-3, atol=1e-4)
-
-
-def faithful(step):
-    step()
-    return lambda: step()
-
-
-def frozen_batch(step):
-    rows = step.rows.clone()
-    return lambda: (step.rows.copy_(rows), step())
-
-
-def refused(step):
-    step()
-    raise RuntimeError("operation not permitted when stream is capturing")
-
-
-@pytest.mark.parametrize(
-    ("record", "trusted"),
-    [(faithful, True), (frozen_batch, False), (refused, False), (lambda step: lambda: None, False)],
-)
-def test_a_capture_is_trusted_only_if_it_matches_and_leaves_no_trace(record, trusted, caplog):
-    step = training(MaxGNN()).step
-    step.model.train()
-    step.rows.copy_(torch.arange(16))
-    step.lr.fill_(0.01)
-    before = step.snapshot()
-    assert (captured(step, record) is not step) == trusted
-    assert ("runs eagerly" in caplog.text) != trusted
-    torch.testing.assert_close(step.state(), before, rtol=0, atol=0)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without CUDA")
@@ -163,7 +196,7 @@ def test_a_parameter_that_the_model_moves_goes_on_learning():
     calm, moved = training(), training(wrap=restless)
     for run in (calm, moved):
         run.run(lambda message: None)
-    assert [point.loss for point in moved.curve] == [point.loss for point in calm.curve]
+    assert losses(moved) == losses(calm)
 
 
 def test_a_model_too_large_to_train_is_refused_as_it_is_built(monkeypatch):

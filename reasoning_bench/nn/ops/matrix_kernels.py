@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.simd import LANES, fma, inlined, kernel, load, splat, store
 
 ROWS = 4  # rows in a tile of `multiply`, which reads and writes up to 2 * ROWS - 1 spare ones

@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils, codegen, config
+from numba.core import caching, cgutils, codegen, config
 from numba.extending import intrinsic, models, overload, register_model
 
 from reasoning_bench.nn.ops.kernel_cache import cache_folder
@@ -24,12 +24,24 @@ _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, *arguments: Any) -> Any:
+        """A damaged entry is compiled again, where Numba would raise until it is deleted."""
+        try:
+            return super().load_overload(*arguments)
+        except Exception:
+            self.flush()
+            return None
+
+
 def kernel(function: _Function) -> _Function:
     """Compile a function on its first call, and keep the machine code on disk."""
     usual, config.CACHE_DIR = config.CACHE_DIR, cache_folder(_FEATURES)
     try:
-        options = {"cache": bool(config.CACHE_DIR), "nogil": True, "error_model": "numpy"}
-        return cast(_Function, njit(**options)(function))
+        compiled = njit(nogil=True, error_model="numpy")(function)
+        if config.CACHE_DIR:
+            compiled._cache = _Cache(function)
+        return cast(_Function, compiled)
     finally:
         config.CACHE_DIR = usual
 

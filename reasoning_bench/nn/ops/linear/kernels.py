@@ -1,6 +1,6 @@
 """A linear layer whose output width is a multiple of `LANES`."""
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     ROWS,
     Arrays,

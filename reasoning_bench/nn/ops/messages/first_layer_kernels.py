@@ -4,7 +4,7 @@ The rows of `other` are stored twice over, which makes "every object but u" the 
 from `u + 1` to `u + size - 1`.
 """
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     Arrays,
     add_product,

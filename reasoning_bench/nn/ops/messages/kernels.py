@@ -9,7 +9,7 @@ backward pass the weights' gradients to add to. Widths are padded to whole vecto
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     Arrays,
     add_product,

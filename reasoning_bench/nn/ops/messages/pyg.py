@@ -38,7 +38,7 @@ def pass_messages(network: nn.Module, aggregation: str, h: Tensor, batch: Batch)
     first_rows = torch.arange(count, device=h.device)[:, None, None] * objects
     edges, used = (edges + first_rows).flatten(0, 1), used.flatten()
     features = None if batch.edge_features is None else batch.edge_features.flatten(0, 1)
-    if h.device.type == "cpu":
+    if h.is_cpu:
         edges, features = edges[used], None if features is None else features[used]
     else:
         # Dropping the padding would make the host wait for its size, so it goes to a spare node.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import Array
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.simd import LANES, add_to, if_equal, kernel, load, maximum, splat, store
 
 

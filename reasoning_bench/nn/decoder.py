@@ -1,0 +1,130 @@
+"""From a network's states to the scores of any task's outputs, at any size."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from reasoning_bench.contracts.answers import Answer
+from reasoning_bench.contracts.architecture import Shape
+from reasoning_bench.contracts.batch import Batch, edge_list, links
+from reasoning_bench.nn.blocks import MLP, Pooling, gather, pool
+
+HIDDEN = 128  # the width of the hidden layers for an answer per problem or per node
+
+
+class Decoder(nn.Module):
+    """A network's last layer. It takes the objects' states [batch, objects, width] and the batch.
+
+    An answer per problem pools the states, and with `norm` normalises them, before `layers` hidden
+    layers. An answer about two objects is read from both their states and from any edges between
+    them. A network that has states per pair or per edge gives their widths, and passes them too.
+    """
+
+    def __init__(
+        self,
+        shape: Shape,
+        width: int,
+        pooling: Pooling = "max",
+        layers: int = 2,
+        norm: bool = False,
+        *,
+        pair_width: int = 0,
+        edge_width: int = 0,
+    ) -> None:
+        super().__init__()
+        self.pooling, self.simple, self.kinds = pooling, shape.simple, dict(shape.answers)
+        self.pools = shape.pooled or any(not kind.score_axes for kind in self.kinds.values())
+        # Dividing by a constant, unlike taking the mean, keeps a sum a sum on larger problems.
+        self.scale = 1 / shape.objects if pooling == "sum" else 1.0
+        # Pooled states differ little between problems; the norm magnifies what difference there is.
+        self.norm = nn.BatchNorm1d(width) if norm and self.pools else nn.Identity()
+        if self.simple:
+            self.mlp = MLP(width, *[HIDDEN] * layers, shape.outputs)
+            return
+        on_edges = shape.graph * (1 + shape.edge_features + edge_width)
+        self.heads = nn.ModuleList(
+            MLP(width, *[HIDDEN] * layers, kind.width or 1)
+            if kind.score_axes in ((), ("node",))
+            else _PairHead(kind, width, layers, on_edges, pair_width)
+            for kind in self.kinds.values()
+        )
+
+    def forward(
+        self, h: Tensor, batch: Batch, pairs: Tensor | None = None, edges: Tensor | None = None
+    ) -> Tensor | dict[str, Tensor]:
+        """`pairs` is [batch, objects, objects, width], and `edges` [batch, slots, width]."""
+        whole = self.norm(pool(h, batch.mask, self.pooling) * self.scale) if self.pools else h
+        if self.simple:
+            return torch.as_tensor(self.mlp(whole))
+        outputs = {}
+        for (name, kind), head in zip(self.kinds.items(), self.heads, strict=True):
+            if isinstance(head, _PairHead):
+                outputs[name] = head(h, batch, pairs, edges)
+            else:
+                scores = head(h if kind.score_axes else whole)
+                outputs[name] = scores if kind.width else scores[..., 0]
+        return outputs
+
+
+class _PairHead(nn.Module):
+    """`MLP(h[u], h[v], what lies between them)`, for all pairs or only along the edges."""
+
+    def __init__(self, kind: Answer, width: int, layers: int, on_edges: int, on_pairs: int) -> None:
+        super().__init__()
+        self.place, self.squeeze = kind.score_axes[0], not kind.width
+        dense = self.place == "node"
+        self.own, self.other = MLP(width, width), MLP(width, width)
+        self.between = MLP(1 + on_edges * (1 + dense) + on_pairs, width)
+        # A pair or an edge that points to a third object matches a query against that object's key.
+        self.key = MLP(width, width) if len(kind.score_axes) > 1 + dense else None
+        outputs = (kind.width or 1) if self.key is None else width
+        self.mlp = MLP(width, *[width] * bool(layers), outputs)
+        self.via = MLP(width, 2) if self.key is not None and dense else None
+
+    def forward(
+        self, h: Tensor, batch: Batch, pairs: Tensor | None, edges: Tensor | None
+    ) -> Tensor:
+        features = None
+        if batch.edge_mask is not None and batch.edge_features is not None:
+            present = batch.edge_mask[..., None]
+            parts = [present.to(h.dtype), batch.edge_features, *([] if edges is None else [edges])]
+            features = torch.where(present, torch.cat(parts, dim=-1), 0)
+        if self.place == "node":
+            ends = self.own(h)[:, :, None] + self.other(h)[:, None]
+            between = _between_all(h, batch, features, pairs)
+        else:
+            assert features is not None
+            # The links are the edges, and then a loop for each node.
+            count = features.shape[1] + h.shape[1] * (self.place == "link")
+            sources, targets = (x[:, :count] for x in links(batch)[:2])
+            ends = gather(self.own(h), targets) + gather(self.other(h), sources)
+            between = [(sources == targets)[..., None].to(h.dtype)]
+            between.append(nn.functional.pad(features, (0, 0, 0, count - features.shape[1])))
+            if pairs is not None:
+                between.append(gather(pairs.flatten(1, 2), sources * h.shape[1] + targets))
+        hidden = (ends + self.between(torch.cat(between, dim=-1))).relu()
+        scores: Tensor = self.mlp(hidden)
+        if self.key is None:
+            return scores[..., 0] if self.squeeze else scores
+        scores = torch.einsum("b...w,bkw->b...k", scores, self.key(h)) / math.sqrt(h.shape[-1])
+        if self.via is not None:  # (i, j) points to k by way of (i, k) and (k, j)
+            first, second = self.via(hidden).unbind(-1)
+            scores = scores + first[:, :, None] + second.mT[:, None]
+        return scores
+
+
+def _between_all(
+    h: Tensor, batch: Batch, features: Tensor | None, pairs: Tensor | None
+) -> list[Tensor]:
+    """[batch, objects, objects, *]: whether u is v, the edges in both directions, and `pairs`."""
+    count, objects, _ = h.shape
+    same = torch.eye(objects, dtype=h.dtype, device=h.device)[..., None].expand(count, -1, -1, -1)
+    between = [same, *([] if pairs is None else [pairs])]
+    if features is not None:
+        ends = edge_list(batch)[0]
+        places = (ends[..., :1] * objects + ends[..., 1:]).expand_as(features)
+        matrix = features.new_zeros(count, objects**2, features.shape[-1])
+        matrix = matrix.scatter_add(1, places, features).unflatten(1, (objects, objects))
+        between += [matrix, matrix.transpose(1, 2)]
+    return between

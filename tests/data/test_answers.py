@@ -1,0 +1,181 @@
+"""Pointers, masks, edges, pairs and several outputs, from a task through to its stored model."""
+
+from dataclasses import dataclass
+
+import many_answers
+import numpy as np
+import pytest
+import torch
+from helpers import cli
+from many_answers import Lightest, Order
+from sklearn.metrics import f1_score
+from torch_geometric.data import Batch
+
+import reasoning_bench as rb
+from reasoning_bench.checks.architecture import Case
+from reasoning_bench.contracts.recipe import PRESETS, Recipe
+from reasoning_bench.data.draw import draw
+from reasoning_bench.data.task_calls import sample
+from reasoning_bench.training.memory import Watcher
+
+SMOKE = {"preset": "smoke", "device": "cpu", "quiet": True, "reference": "gnn-max"}
+
+
+@pytest.mark.parametrize("task", [Order(), Lightest()], ids=lambda task: task.name)
+def test_scores_agree_with_an_independent_computation(task, no_workers):
+    (cell,) = rb.run(task, "gnn-max", recipe={"steps": 150}, **SMOKE).cells
+    problems = draw(task, Recipe(**PRESETS["smoke"]), 0).splits["test"].problems
+    predicted, truths = (
+        rb.load_model(cell, [type(task)]).predict(problems),
+        [task.solve(x) for x in problems],
+    )
+    scores, exact = {}, np.ones(len(problems), bool)
+    for name, kind in task.answer().items():
+        wanted = [np.ma.asarray(one[name]) for one in truths]
+        given = [
+            row[tuple(map(slice, x.shape))] for row, x in zip(predicted[name], wanted, strict=True)
+        ]
+        errors = [np.ma.compressed(abs(a - b * 1)) for a, b in zip(given, wanted, strict=True)]
+        shares = np.array([np.mean(x < getattr(kind, "tolerance", 0.5)) for x in errors])
+        flat = (np.concatenate([np.ravel(x) for x in side]) for side in (wanted, given))
+        scores[name] = f1_score(*flat) if isinstance(kind, rb.Mask) else shares.mean()
+        exact &= shares == 1
+    assert cell["metrics"]["test"] == {"exact": exact.mean(), "outputs": pytest.approx(scores)}
+    assert cell["accuracy"]["test"] == pytest.approx(np.mean(list(scores.values())))
+    assert cell["accuracy"]["test"] > cell["baseline"] + 0.2
+
+
+@dataclass(frozen=True)
+class AnyLargest(rb.Task):
+    name = "any-largest"
+
+    def answer(self):
+        return rb.Pointer()
+
+    def sample(self, rng, count):
+        values = rng.integers(0, 40, (count, 4, 1)).repeat(2, axis=1)
+        return rb.Problems(values), values[..., 0].argmax(1) + rng.integers(0, 2, count)
+
+    def solve(self, problem):
+        return problem.nodes[:, 0].argmax()
+
+    def accepts(self, problem, prediction):
+        return problem.nodes[prediction, 0] == problem.nodes.max()
+
+
+def test_accepts_decides_exact_and_satisfies_check(no_workers):
+    (cell,) = rb.run(AnyLargest, "gnn-max", recipe={"steps": 100}, **SMOKE).cells
+    assert cell["accuracy"]["test"] < 0.7 and cell["metrics"]["test"]["exact"] > 0.95
+    assert rb.check(AnyLargest).ok
+
+
+def test_check_renumbers_pointers_and_finds_a_tie_settled_by_position():
+    @dataclass(frozen=True)
+    class FirstLargest(AnyLargest):
+        accepts = rb.Task.accepts
+
+        def sample(self, rng, count):
+            problems = super().sample(rng, count)[0]
+            return problems, problems.nodes[..., 0].argmax(1)
+
+    assert rb.check(Order, Lightest).ok
+    with pytest.raises(AssertionError, match="changes when the objects are shuffled"):
+        rb.check(FirstLargest)
+
+
+def setting(name, index, value):
+    return lambda answers: answers[name].__setitem__(index, value(answers[name][index]))
+
+
+@pytest.mark.parametrize(
+    ("task", "spoil", "message"),
+    [
+        (
+            Order,
+            setting("least", 2, lambda x: 3),
+            "output 'least': problem 2 has the answer 3.*not padding",
+        ),
+        (Order, lambda answers: answers.pop("gap"), "'gap' is missing"),
+        (
+            Order,
+            setting("gap", 1, lambda x: x[0]),
+            r"output 'gap': problem 1 has answers of shape \[3\]",
+        ),
+        (Order, setting("above", 4, lambda x: x + 2), "output 'above': problem 4 .* only 0 and 1"),
+        (
+            Lightest,
+            setting("from", 3, lambda x: x * 0 + 3),
+            "output 'from': problem 3 .* an edge to it",
+        ),
+    ],
+)
+def test_a_bad_answer_names_the_output_and_the_problem(task, spoil, message):
+    class Spoilt(task):
+        def sample(self, rng, count):
+            problems, answers = super().sample(rng, count)
+            spoil(answers)
+            return problems, answers
+
+    with pytest.raises(rb.InputError, match=message):
+        sample(Spoilt(sizes=(3 if task is Order else 8,)), np.random.default_rng(0), 5)
+
+
+def test_an_export_comes_back_whole_as_a_file(no_workers):
+    cli(
+        "export",
+        "--plugin",
+        many_answers.__file__,
+        "--task",
+        "order",
+        "--count",
+        90,
+        "--split",
+        "test",
+        "--to",
+        "o.npz",
+    )
+    assert {"context", "answers.gap", "scored.previous"} <= set(np.load("o.npz"))
+    problems, answers = rb.read_npz("o.npz")
+    truth = Order().solve(problems[0])["previous"]
+    assert answers["previous"][0][: len(truth)].tolist() == truth.tolist()
+    assert rb.task("file:path=o.npz").answer() == rb.task("order", [many_answers.__file__]).answer()
+    assert rb.run("file:path=o.npz", "gnn-max", **SMOKE).ok
+
+
+def test_pyg_data_of_several_sizes_makes_a_batch():
+    graphs = rb.pyg_data(Order, 9, preset="smoke")
+    batch = Batch.from_data_list(graphs)
+    assert batch.context.shape == (9, 1) and len(batch.y_gap) == sum(x.num_nodes**2 for x in graphs)
+    assert (~batch.scored_previous).sum() == 9
+    assert batch.y_least.tolist() == [int(x.x.argmin()) for x in graphs]
+
+
+def test_to_pyg_can_be_taken_apart():
+    data = Case(rb.Number(), True, 2, context=2).data()
+    batch = data.batch(torch.arange(5), data.whole)
+    for index, graph in enumerate(batch.to_pyg().to_data_list()):
+        assert torch.equal(graph.x, batch.nodes[index, batch.mask[index]])
+        assert torch.equal(graph.edge_index.T, batch.edges[index, batch.edge_mask[index]])
+        assert torch.equal(batch.to_pyg()[index].context[0], batch.context[index])
+
+
+def test_answers_along_edges_cost_no_more_than_the_edges():
+    kinds = {"to": rb.Pointer("node", along_edges=True), "edge": rb.Mask("edge")}
+    case = Case(kinds, True, 1, sizes=(5_000,))
+    data, decoder = case.data(), rb.nn.Decoder(case.shape, 3)
+    batch, rows = data.batch(torch.arange(1), data.whole), torch.arange(1)
+
+    class Whole(torch.nn.Module):
+        def forward(self, batch):
+            outputs = decoder(batch.nodes, batch)
+            return kinds["to"].decode(outputs["to"], batch), data.losses(
+                outputs, batch, rows, data.whole
+            )
+
+    assert max(Watcher(Whole(), batch).sizes) < 100 * 5_000
+
+
+def test_a_curve_and_a_search_take_any_answer(no_workers):
+    assert rb.curve(Order, "gnn-max", sizes=[32, 64], **SMOKE).samples_needed
+    results = rb.search(Order, "deepsets", trials=2, seeds=1, **SMOKE)
+    assert results.ok and results.gaps[0]["split"] == "more-objects"
