@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint tested-versions.txt --editable
 
-.PHONY: run test lint benchmark gpu-check
+.PHONY: run test lint benchmark gpu-check parity
 
 run: .venv/.run
 	$(BIN)/reasoning-bench run --task maxdiff $(ARGS)
@@ -17,14 +17,24 @@ lint: .venv/.test
 	$(BIN)/lint-imports --no-cache --no-logo
 
 benchmark: .venv/.run
-	$(BIN)/python tests/benchmarks/step.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/step.py $(ARGS)
 
 # Installs nothing, so it works without a network: it uses .venv if there is one, or else $(PYTHON).
-GPU_PYTHON = PYTHONPATH=$(CURDIR)$${PYTHONPATH:+:$$PYTHONPATH} $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
+GPU_PYTHON = PYTHONPATH=$(CURDIR):$(CURDIR)/tests$${PYTHONPATH:+:$$PYTHONPATH} $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
 gpu-check:
 	$(GPU_PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('gpu-check needs a CUDA device, and torch finds none')"
 	$(GPU_PYTHON) -m pytest -m cuda tests/training/test_cuda.py
 	$(GPU_PYTHON) tests/benchmarks/step.py --device cuda --no-compile $(ARGS)
+
+# Holds the CLRS tasks against dm-clrs, which needs JAX and TensorFlow and so gets a venv of its own.
+parity: .venv/.run .venv-clrs/.ready
+	.venv-clrs/bin/python tests/parity/draw_theirs.py build/parity
+	$(BIN)/python tests/parity/compare.py build/parity
+
+.venv-clrs/.ready:
+	$(PYTHON) -m venv .venv-clrs
+	.venv-clrs/bin/python -m pip install --quiet dm-clrs==2.0.3
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

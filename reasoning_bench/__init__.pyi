@@ -19,6 +19,7 @@ from .contracts.hints import Hints as Hints
 from .contracts.parameters import Range as Range
 from .contracts.problems import Problem as Problem
 from .contracts.problems import Problems as Problems
+from .contracts.suite import Suite as Suite
 from .contracts.task import Published as Published
 from .contracts.task import Task as Task
 from .data.npz import read_npz as read_npz

@@ -30,10 +30,16 @@ def run(task: Any = None, architectures: Any = None, **options: Any) -> Results:
     return _carry_out(planner, planner.cells(pairings))
 
 
-def matrix(tasks: Any = None, architectures: Any = None, **options: Any) -> Results:
-    """Train every architecture on every task, or those that are named."""
-    planner = Planner(make_request(tasks, architectures, options))
-    prepared_tasks, every = planner.prepared_tasks(), planner.every_architecture()
+def matrix(
+    tasks: Any = None, architectures: Any = None, *, suite: str | None = None, **options: Any
+) -> Results:
+    """Train a suite's architectures on its tasks, or those that are named.
+
+    Without a suite, it is `core` and the user's own plugins.
+    """
+    planner = Planner(make_request(tasks, architectures, options), suite)
+    prepared_tasks, defaults = planner.prepared_tasks(), planner.registry.architectures.defaults()
+    every = planner.suite.architectures if planner.suite else defaults
     pairings = [one for task in prepared_tasks for one in planner.pairings(task, every)]
     return _carry_out(planner, planner.cells(pairings))
 

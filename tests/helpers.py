@@ -106,6 +106,10 @@ def built_in(kind):
     return [name for name, entry in entries.items() if not needs_parameters(entry.cls)]
 
 
+def core(kind):
+    return getattr(Registry().suites["core"], kind)
+
+
 def ran_fused(out):
     """Whether a kernel took part in computing this tensor."""
     nodes = [out.grad_fn]

@@ -8,10 +8,12 @@ import sys
 from pathlib import Path
 
 import pytest
-from benchmarks import results_page
-from helpers import MEDIAN, ROOT, cli, environment, write
+from benchmarks import gallery, results_page
+from helpers import MEDIAN, ROOT, built_in, cli, environment, write
 
 import reasoning_bench as rb
+from reasoning_bench.reporting.drawings import ANSWER
+from reasoning_bench.reporting.figures import render
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs/examples"
@@ -73,6 +75,13 @@ def test_the_results_page_says_what_the_stored_cells_hold():
     page = results_page.PAGE.read_text()
     assert page.count("<!-- generated: ") == 4
     assert results_page.filled(page) == page
+
+
+def test_the_gallery_shows_every_task():
+    assert (ROOT / "docs/gallery.md").read_text() == gallery.page()
+    assert {path.stem for path in (ROOT / "docs/gallery").iterdir()} == set(built_in("tasks"))
+    for name in ("count", "clrs-prim", "clrs-lcs", "clrs-convex-hull"):
+        assert ANSWER.lower().encode() in render(gallery.picture(name), "svg")
 
 
 def test_the_example_plugins_pass_check():

@@ -13,7 +13,6 @@ from reasoning_bench.checks.findings import Finding, example
 from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.problems import Array, Problem, Problems
 from reasoning_bench.contracts.task import Task
-from reasoning_bench.data.draw import CHUNK
 from reasoning_bench.data.labelled import Labelled, as_given, join
 from reasoning_bench.data.repeats import contradicts, first_copies
 from reasoning_bench.data.task_calls import defines, fixed_data, hints_of, kinds_of, sample, stream
@@ -22,6 +21,7 @@ from reasoning_bench.errors import InputError, describe
 from reasoning_bench.specs.parameters import typed_values, values_of
 
 SOLVING_SECONDS = 1.5  # for each check that calls the slow solver
+CHUNK = 1_000  # problems in one call of `sample`
 Fault = Callable[[Task], Finding | None]
 
 

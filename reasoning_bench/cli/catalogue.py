@@ -11,7 +11,7 @@ from reasoning_bench.data.labelled import as_given
 from reasoning_bench.data.task_calls import hints_of, probe
 from reasoning_bench.errors import unknown
 from reasoning_bench.plugins.configured import choose
-from reasoning_bench.plugins.registry import Entry, Registry, needs_parameters
+from reasoning_bench.plugins.registry import BUILT_IN, Entry, Registry, needs_parameters
 from reasoning_bench.reporting.tables import new_table
 from reasoning_bench.reporting.text import plain
 from reasoning_bench.specs import syntax
@@ -38,11 +38,20 @@ class Catalogue:
             tasks, architectures = sorted(tables[0]), sorted(tables[1])
         self.tasks = [self._task(spec) for spec in tasks]
         self.architectures = [self._architecture(spec) for spec in architectures]
+        for kind in ("tasks", "architectures"):
+            for item in getattr(self, kind):
+                item["suites"] = [
+                    name
+                    for name, suite in registry.suites.items()
+                    if item["name"] in (syntax.parse(spec).name for spec in getattr(suite, kind))
+                    and (item["origin"] == BUILT_IN or name not in registry.built_in_suites)
+                ]
 
     def to_json(self) -> dict[str, Any]:
         return {
             "tasks": self.tasks,
             "architectures": self.architectures,
+            "suites": [as_json(vars(one)) for one in self.registry.suites.values()],
             "broken": self.registry.broken,
         }
 
@@ -51,10 +60,14 @@ class Catalogue:
             return Group(*(_page(item) for item in (*self.tasks, *self.architectures)))
         parts: list[RenderableType] = []
         for noun, items in (("task", self.tasks), ("architecture", self.architectures)):
-            table = new_table(noun, "from", "", text_columns=3)
-            for item in items:
-                summary = item["description"].partition("\n\n")[0].replace("\n", " ")
-                table.add_row(plain(item["name"], "bold"), plain(item["origin"]), plain(summary))
+            table = new_table(noun, "suite or origin", "", text_columns=3)
+            for suite in (*self.registry.suites, None):
+                for item in (one for one in items if next(iter(one["suites"]), None) == suite):
+                    summary = item["description"].partition("\n\n")[0].replace("\n", " ")
+                    table.add_row(
+                        plain(item["name"], "bold"), plain(suite or item["origin"]), plain(summary)
+                    )
+                table.add_section()
             parts += [table, ""]
         parts += [
             plain(f"{name} did not load: {why}", "red")
@@ -118,7 +131,7 @@ def _page(item: dict[str, Any]) -> RenderableType:
         table.add_row(name, plain(default), plain(facts["type"]))
     if table.rows:
         parts += [table, ""]
-    for key in ("family", "aligned", "answer", "columns", "harder", "headline"):
+    for key in ("suites", "family", "aligned", "answer", "columns", "harder", "headline"):
         if value := item.get(key):
             parts.append(plain(f"{key}: {', '.join(value) if isinstance(value, list) else value}"))
     for name, values in item.get("sample", {}).items():

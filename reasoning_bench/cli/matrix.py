@@ -1,10 +1,16 @@
-from typing import Any
+from typing import Annotated, Any
 
 import reasoning_bench as rb
-from reasoning_bench.cli.options import experiment
+from reasoning_bench.cli.options import experiment, flag
 
 
 @experiment
-def matrix(**options: Any) -> "rb.Results":
-    """Train every architecture on every task, or those that are named."""
-    return rb.matrix(options.pop("task"), **options)
+def matrix(
+    suite: Annotated[
+        str | None,
+        flag("--suite", "NAME", "core, clrs or sequences. Default: core and your plugins."),
+    ] = None,
+    **options: Any,
+) -> "rb.Results":
+    """Train a suite's architectures on its tasks, or those that are named."""
+    return rb.matrix(options.pop("task"), suite=suite, **options)

@@ -29,10 +29,10 @@ def scaffold(kind: str, given: str, package: bool, folder: Path) -> str:
     if target.exists() or target.is_symlink():
         raise InputError(f"{target} exists, and `new` never overwrites; choose another name")
     registry = Registry()
-    if name in (taken := (registry.tasks if kind == "task" else registry.architectures).entries):
-        raise InputError(
-            f"the {kind} name {name!r} is taken ({taken[name].origin}); choose another"
-        )
+    table = registry.tasks if kind == "task" else registry.architectures
+    if name in table.entries.keys() - table.replaceable:
+        origin = table.entries[name].origin
+        raise InputError(f"the {kind} name {name!r} is taken ({origin}); choose another")
     if not package and (stem in sys.stdlib_module_names or _installed(stem)):
         raise InputError(f"{target} would hide the Python module {stem!r}; choose another name")
 

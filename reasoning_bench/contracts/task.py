@@ -13,11 +13,12 @@ from reasoning_bench.contracts.problems import Problem, Problems
 
 @dataclass(frozen=True)
 class Published:
-    """A published accuracy, as a fraction, for the task with its default parameters."""
+    """A published score on the headline split, as a fraction, with the default parameters."""
 
-    architecture: str  # the spec of the nearest architecture here
+    architecture: str  # the spec of the nearest architecture here; empty if none is near
     accuracy: float
     source: str
+    model: str = ""  # its published name, which heads its column in a suite's table
 
 
 class Task:
@@ -33,6 +34,7 @@ class Task:
     reference: ClassVar[str] = "mlp"  # the spec against which gaps are measured
     published: ClassVar[Sequence[Published]] = ()
     headline: ClassVar[str] = "test"  # the split on which gaps are stated: this or a harder one
+    problems_per_draw: ClassVar[int] = 1_000  # the `count` that `sample` is asked for
 
     def answer(self) -> Answer | Mapping[str, Answer]:
         """`Classes`, `Number`, `Pointer` or `Mask`; or several of them by name."""
@@ -57,6 +59,10 @@ class Task:
     def hints(self) -> Hints:
         """Column names and encodings, and other facts that every architecture is told."""
         return Hints()
+
+    def held_out(self) -> "Task":
+        """The task that gives the validation and test problems, if not this one."""
+        return self
 
     def harder(self) -> Mapping[str, "Task"]:
         """Harder test splits by name, each usually this task with other parameters."""

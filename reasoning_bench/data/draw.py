@@ -19,7 +19,6 @@ from reasoning_bench.data.repeats import Seen, contradicts, first_copies
 from reasoning_bench.data.task_calls import fixed_data, hints_of, memory_needed, sample, stream
 from reasoning_bench.errors import InputError, blamed_on
 
-CHUNK = 1_000
 SPLITS = ("test", "validation", "train")  # in the order in which they are drawn
 HELD_OUT_SHARE = 0.1  # of a fixed data set, for testing and again for validation
 WORTH_A_NOTE = 0.01  # the share of a split's problems that may be dropped without a word
@@ -66,10 +65,12 @@ def draw_harder(task: Task, name: str, recipe: Recipe, seed: int, ordinary: Data
 
 def draw_split(task: Task, name: str, count: int, seed: int, avoid: list[Labelled]) -> Dataset:
     """`count` problems that are not in `avoid`. A fixed data set gives all that it has."""
+    with blamed_on(f"task {task.name!r}"):
+        task = task.held_out() if name in ("validation", "test") else task
     seen, whole = Seen(bool(hints_of(task).ordered), *avoid), fixed_data(task)
     parts, kept, dropped = [], Counter[int](), Counter[int]()  # the last two by size
     for index in itertools.count():
-        chunk = whole or sample(task, stream(seed, task.name, name, index), CHUNK)
+        chunk = whole or sample(task, stream(seed, task.name, name, index), task.problems_per_draw)
         memory_needed(task.name, chunk, len(whole) if whole else count)
         repeated, missing = seen.holds(chunk), count - kept.total()
         parts.append(chunk.take(np.flatnonzero(~repeated)[: None if whole else missing]))

@@ -187,18 +187,20 @@ class Runner:
         executor, datasets = self.executor(cells), DatasetCache(cells)
         workers = min(len(cells), len(executor.slots))
         self._emit(Preparing(len(cells), workers, executor.description))
-        first_seed = min(cell.seed for cell in cells)
-        # Now, so that data which cannot be drawn is an error before any training.
-        for cell in {one.data_key: one for one in cells if one.seed == first_seed}.values():
-            self._emit(Drawn(cell.names()["task"], datasets.data(cell)[0].notes))
+        order = {key: place for place, key in enumerate(dict.fromkeys(x.data_key for x in cells))}
+        first = min(cells, key=lambda cell: cell.seed)
+        # Now, so that a plugin's data which cannot be drawn is an error before any training.
+        for cell in {one.data_key: one for one in cells if one.seed == first.seed}.values():
+            if cell.data_key == first.data_key or not is_built_in(cell.pairing.prepared.task):
+                self._emit(Drawn(cell.names()["task"], datasets.data(cell)[0].notes))
         longest = max(cell.pairing.recipe.steps for cell in cells)
         timed = executor.starts_quickly and len(cells) > workers and longest >= WORTH_TIMING
         estimates = self.estimates(cells) if timed else {}
         costs = {
             c: estimates[c.pairing].seconds if timed else c.pairing.recipe.steps for c in cells
         }
-        # Seed by seed, so that only one seed's data is in memory; within it, the cheap cells first.
-        cells = sorted(cells, key=lambda cell: (cell.seed, costs[cell]))
+        # One data set after another, so that few are in memory; within each, the cheap cells first.
+        cells = sorted(cells, key=lambda cell: (cell.seed, order[cell.data_key], costs[cell]))
 
         def complete(cell: Cell, slot: Slot, emit: Listener) -> Finished | None:
             def send(message: Message) -> None:

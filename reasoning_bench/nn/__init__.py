@@ -6,9 +6,11 @@ from reasoning_bench.nn.blocks import (
     Aggregation,
     MessageLayer,
     Pooling,
+    adjacency,
     gather,
     pool,
     relax,
+    repeat,
     sort_objects,
 )
 from reasoning_bench.nn.decoder import Decoder
@@ -19,9 +21,11 @@ __all__ = [
     "Decoder",
     "MessageLayer",
     "Pooling",
+    "adjacency",
     "edge_list",
     "gather",
     "pool",
     "relax",
+    "repeat",
     "sort_objects",
 ]

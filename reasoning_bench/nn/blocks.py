@@ -1,14 +1,17 @@
 """Layers and functions for padded batches. None of them reads a value back from the device."""
 
 import math
+from collections.abc import Callable
+from itertools import count as counting
 from itertools import pairwise
 from typing import Literal, TypeGuard, TypeVar, get_args
 
 import torch
 from torch import Tensor, nn
 
-from reasoning_bench.contracts.batch import Batch
+from reasoning_bench.contracts.batch import Batch, edge_list
 from reasoning_bench.errors import InputError, unknown
+from reasoning_bench.nn.ops.edge_messages.plain import messages_on_edges
 from reasoning_bench.nn.ops.linear.plain import linear
 from reasoning_bench.nn.ops.messages.plain import messages_in_set
 from reasoning_bench.nn.ops.pool.plain import reduce_objects
@@ -83,8 +86,12 @@ class MessageLayer(nn.Module):
         """[batch, objects, features] -> [batch, objects, width]"""
         if batch.mask.shape != h.shape[:2]:
             raise ValueError(f"states {tuple(h.shape)} do not fit a mask {tuple(batch.mask.shape)}")
-        if batch.edges is None and (weights := self._plain_weights()):
+        if (weights := self._plain_weights()) and batch.edges is None:
             return messages_in_set(h, batch.mask, self.aggregation, weights)
+        if weights:
+            (edges, used), features = edge_list(batch), batch.edge_features
+            features = h.new_zeros(*used.shape, 0) if features is None else features
+            return messages_on_edges(h, features, edges, used, self.aggregation, weights)
         from reasoning_bench.nn.ops.messages.pyg import pass_messages
 
         return pass_messages(self.message, self.aggregation, h, batch)
@@ -113,6 +120,48 @@ def gather(x: Tensor, index: Tensor) -> Tensor:
     first_rows = torch.arange(batch, device=x.device)[:, None] * objects
     rows = x.flatten(0, 1).index_select(0, (index + first_rows).flatten())
     return rows.view(batch, index.shape[1], width)
+
+
+def adjacency(batch: Batch, features: Tensor | None = None) -> Tensor:
+    """[batch, u, v, 2 * (1 + features)]: the count and features of the edges u to v, then back.
+
+    `features` [batch, slots, features] are by default the batch's own. A set has no columns.
+    """
+    count, objects = batch.mask.shape
+    if batch.edges is None or batch.edge_mask is None or batch.edge_features is None:
+        return batch.nodes.new_zeros(count, objects, objects, 0)
+    features, present = (
+        batch.edge_features if features is None else features,
+        batch.edge_mask[..., None],
+    )
+    entries = torch.where(present, torch.cat([present.to(features.dtype), features], dim=-1), 0)
+    places = (batch.edges[..., :1] * objects + batch.edges[..., 1:]).expand_as(entries)
+    matrix = entries.new_zeros(count, objects**2, entries.shape[-1]).scatter_add(1, places, entries)
+    matrix = matrix.unflatten(1, (objects, objects))
+    return torch.cat([matrix, matrix.transpose(1, 2)], dim=-1)
+
+
+def repeat(
+    one_round: Callable[[Tensor], Tensor],
+    state: Tensor,
+    mask: Tensor,
+    per_doubling: float = 2,
+    extra: int = 0,
+) -> Tensor:
+    """Apply a round `extra + ceil(per_doubling * log2(n))` times to a problem of n objects.
+
+    `state` is [batch, ...]. Each problem stops by its own size, whatever its padding.
+    """
+    sizes = mask.sum(1).view(-1, *[1] * (state.dim() - 1))
+    smallest = int(sizes.min()) if mask.is_cpu else 0  # elsewhere, asking would stall the device
+    for _ in range(extra):
+        state = one_round(state)
+    for done in counting() if per_doubling else ():
+        if (finished := math.floor(2 ** (done / per_doubling))) >= mask.shape[1]:
+            break
+        after = one_round(state)
+        state = after if smallest > finished else torch.where(sizes > finished, after, state)
+    return state
 
 
 def sort_objects(nodes: Tensor, mask: Tensor, by: int = 0) -> Tensor:

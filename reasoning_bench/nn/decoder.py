@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.architecture import Shape
-from reasoning_bench.contracts.batch import Batch, edge_list, links
-from reasoning_bench.nn.blocks import MLP, Pooling, gather, pool
+from reasoning_bench.contracts.batch import Batch, links
+from reasoning_bench.nn.blocks import MLP, Pooling, adjacency, gather, pool
 
 HIDDEN = 128  # the width of the hidden layers for an answer per problem or per node
 
@@ -50,6 +50,11 @@ class Decoder(nn.Module):
             for kind in self.kinds.values()
         )
 
+    @staticmethod
+    def reads_pairs(shape: Shape) -> bool:
+        """Whether any output is about two objects, so that states per pair would be used."""
+        return any(kind.score_axes not in ((), ("node",)) for kind in shape.answers.values())
+
     def forward(
         self, h: Tensor, batch: Batch, pairs: Tensor | None = None, edges: Tensor | None = None
     ) -> Tensor | dict[str, Tensor]:
@@ -85,24 +90,31 @@ class _PairHead(nn.Module):
     def forward(
         self, h: Tensor, batch: Batch, pairs: Tensor | None, edges: Tensor | None
     ) -> Tensor:
-        features = None
-        if batch.edge_mask is not None and batch.edge_features is not None:
-            present = batch.edge_mask[..., None]
-            parts = [present.to(h.dtype), batch.edge_features, *([] if edges is None else [edges])]
-            features = torch.where(present, torch.cat(parts, dim=-1), 0)
+        features, (count, objects) = batch.edge_features, batch.mask.shape
+        if features is not None and edges is not None:
+            features = torch.cat([features, edges], dim=-1)
         if self.place == "node":
             ends = self.own(h)[:, :, None] + self.other(h)[:, None]
-            between = _between_all(h, batch, features, pairs)
+            same = torch.eye(objects, dtype=h.dtype, device=h.device).expand(count, -1, -1)
+            between = [
+                same[..., None],
+                adjacency(batch, features),
+                *([] if pairs is None else [pairs]),
+            ]
         else:
             assert features is not None
-            # The links are the edges, and then a loop for each node.
-            count = features.shape[1] + h.shape[1] * (self.place == "link")
-            sources, targets = (x[:, :count] for x in links(batch)[:2])
+            loops = objects * (
+                self.place == "link"
+            )  # the links are the edges, then a loop per node
+            sources, targets = (x[:, : features.shape[1] + loops] for x in links(batch)[:2])
             ends = gather(self.own(h), targets) + gather(self.other(h), sources)
-            between = [(sources == targets)[..., None].to(h.dtype)]
-            between.append(nn.functional.pad(features, (0, 0, 0, count - features.shape[1])))
+            marked = nn.functional.pad(features, (1, 0), value=1)
+            between = [
+                (sources == targets)[..., None].to(h.dtype),
+                nn.functional.pad(marked, (0, 0, 0, loops)),
+            ]
             if pairs is not None:
-                between.append(gather(pairs.flatten(1, 2), sources * h.shape[1] + targets))
+                between.append(gather(pairs.flatten(1, 2), sources * objects + targets))
         hidden = (ends + self.between(torch.cat(between, dim=-1))).relu()
         scores: Tensor = self.mlp(hidden)
         if self.key is None:
@@ -112,19 +124,3 @@ class _PairHead(nn.Module):
             first, second = self.via(hidden).unbind(-1)
             scores = scores + first[:, :, None] + second.mT[:, None]
         return scores
-
-
-def _between_all(
-    h: Tensor, batch: Batch, features: Tensor | None, pairs: Tensor | None
-) -> list[Tensor]:
-    """[batch, objects, objects, *]: whether u is v, the edges in both directions, and `pairs`."""
-    count, objects, _ = h.shape
-    same = torch.eye(objects, dtype=h.dtype, device=h.device)[..., None].expand(count, -1, -1, -1)
-    between = [same, *([] if pairs is None else [pairs])]
-    if features is not None:
-        ends = edge_list(batch)[0]
-        places = (ends[..., :1] * objects + ends[..., 1:]).expand_as(features)
-        matrix = features.new_zeros(count, objects**2, features.shape[-1])
-        matrix = matrix.scatter_add(1, places, features).unflatten(1, (objects, objects))
-        between += [matrix, matrix.transpose(1, 2)]
-    return between

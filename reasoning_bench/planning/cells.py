@@ -10,7 +10,7 @@ from reasoning_bench.errors import blamed_on
 from reasoning_bench.planning import identity
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values, is_built_in
-from reasoning_bench.store.record import Behaviour, PublishedScore, Record
+from reasoning_bench.store.record import Behaviour, PublishedScore, Record, StoredSuite
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class Pairing:
     tuned: bool
     reference: str = ""
     is_aligned: bool = False
+    suite: StoredSuite | None = None
     behaviour: Behaviour | None = None  # the runner finds it, for an architecture from a plugin
 
     @cached_property
@@ -52,6 +53,7 @@ class Pairing:
             "aligned": task.aligned,
             "is_aligned": self.is_aligned,
             "published": published,
+            "suite": self.suite,
             "headline": task.headline if task.headline in self.prepared.harder else "test",
         }
 

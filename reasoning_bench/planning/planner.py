@@ -3,24 +3,33 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from reasoning_bench.errors import InputError, blamed_on
 from reasoning_bench.planning.cells import Cell, Pairing
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.planning.request import Request
-from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values, choose, spec_of
+from reasoning_bench.plugins.configured import (
+    ConfiguredPlugin,
+    changed_values,
+    choose,
+    is_built_in,
+    spec_of,
+)
 from reasoning_bench.plugins.registry import P, Registry, needs_parameters
 from reasoning_bench.specs.parameters import as_json, values_of
-from reasoning_bench.specs.syntax import Spec, normal_key, write
+from reasoning_bench.specs.syntax import Spec, normal_key, parse, write
+from reasoning_bench.store.record import StoredSuite
 
 RUN_DEFAULTS = ("mlp", "gnn-min", "gnn-max", "gnn-sum")
 MOST_CELLS = 100_000
 
 
 class Planner:
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, suite: str | None = None) -> None:
         self.request = request
         self.registry = Registry(request.plugins)
+        self.suite = None if suite is None else self.registry.suite(suite)
         # Parsed first, so that a class handed in is registered before anything refers to its name.
         self.named = [spec_of(self.registry.architectures, one) for one in request.architectures]
         self._paired: dict[str, list[Spec]] = {}
@@ -33,14 +42,10 @@ class Planner:
     def named_for(self, prepared: PreparedTask) -> list[Spec]:
         return self._paired.get(prepared.configured.label, self.named)
 
-    def every_architecture(self) -> list[str]:
-        entries = self.registry.architectures.entries
-        return [name for name, entry in entries.items() if not needs_parameters(entry.cls)]
-
     def prepared_tasks(self, harder: bool = True) -> list[PreparedTask]:
-        """The tasks that were named, or else all that need no parameters."""
+        """The tasks that were named, or else those of the suite."""
         request, table = self.request, self.registry.tasks
-        every = [name for name, entry in table.entries.items() if not needs_parameters(entry.cls)]
+        every = self.suite.tasks if self.suite else table.defaults()
         choices = {
             one.label: one for one in _distinct(choose(table, x) for x in request.tasks or every)
         }
@@ -108,13 +113,27 @@ class Planner:
         first = include(reference or self.request.reference or prepared.task.reference, 0)
         pairings.sort(key=lambda one: one is not first)
         label = first.architecture.label
-        return [replace(one, reference=label, is_aligned=self.is_aligned(one)) for one in pairings]
+        shared: dict[str, Any] = {"reference": label, "suite": self._suite_of(prepared)}
+        return [replace(one, is_aligned=self.is_aligned(one), **shared) for one in pairings]
+
+    def _suite_of(self, prepared: PreparedTask) -> StoredSuite | None:
+        """The suite in whose mean the task counts: the one that was asked for, or else any."""
+        task = prepared.configured
+        for suite in filter(None, (self.suite, *self.registry.suites.values())):
+            weights = {parse(spec).label: weight for spec, weight in suite.weights.items()}
+            # A user's own task that only shares its name with a built-in belongs to no suite.
+            if task.label in weights and (
+                is_built_in(task.plugin) or suite.name not in self.registry.built_in_suites
+            ):
+                return StoredSuite(name=suite.name, weights=weights)
+        return None
 
     def _shortest(self, prepared: PreparedTask, spec: str) -> str:
         """The bare name where that is the same network, so that `run` calls it as `matrix` does."""
         full = self.pairing(prepared, spec)
-        if (name := full.architecture.name) not in self.every_architecture():
+        if needs_parameters(type(full.architecture.plugin)):
             return spec
+        name = full.architecture.name
         return name if self.pairing(prepared, name).variant == full.variant else spec
 
     def is_aligned(self, pairing: Pairing) -> bool:

@@ -7,6 +7,7 @@ import pluggy
 
 if TYPE_CHECKING:
     from reasoning_bench.contracts.architecture import Architecture
+    from reasoning_bench.contracts.suite import Suite
     from reasoning_bench.contracts.task import Task
 
 PROJECT = "reasoning_bench"
@@ -22,6 +23,11 @@ def register_tasks() -> "Iterable[type[Task]] | None":
 @hookspec
 def register_architectures() -> "Iterable[type[Architecture]] | None":
     """Return architecture classes."""
+
+
+@hookspec
+def register_suites() -> "Iterable[Suite] | None":
+    """Return suites."""
 
 
 @hookspec

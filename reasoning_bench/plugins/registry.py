@@ -15,6 +15,7 @@ from typing import Any, Generic, TypeVar
 import pluggy
 
 from reasoning_bench.contracts.architecture import Architecture
+from reasoning_bench.contracts.suite import Suite
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.errors import InputError, blamed_on, describe, unknown
 from reasoning_bench.plugins import hooks
@@ -26,8 +27,10 @@ logger = logging.getLogger(__name__)
 
 P = TypeVar("P", Task, Architecture)
 BUILT_IN = "built-in"
+DEFAULT_SUITE = "core"
 NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,63}")
-_HOOKS = ("register_tasks", "register_architectures", "epoch_finished", "cell_finished")
+_TRACKERS = ("epoch_finished", "cell_finished")
+_HOOKS = ("register_tasks", "register_architectures", "register_suites", *_TRACKERS)
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,18 @@ class PluginTable(Generic[P]):
         self.base: type[P] = base
         self.noun = noun
         self.entries: dict[str, Entry[P]] = {}
+        # Built-ins outside the default suite came later, and must not break a user's plugin.
+        self.replaceable: set[str] = set()
 
     def add(self, cls: Any, origin: str) -> Entry[P]:
         entry = Entry(self._name_of(cls), cls, origin)
         known = self.entries.setdefault(entry.name, entry)
+        if known.cls is not cls and entry.name in self.replaceable:
+            logger.warning(
+                "The %s %r (%s) takes the place of the built-in one.", self.noun, entry.name, origin
+            )
+            self.replaceable.remove(entry.name)
+            known = self.entries[entry.name] = entry
         if known.cls is not cls:
             raise InputError(
                 f"the {self.noun} name {entry.name!r} is taken ({known.origin}); give "
@@ -59,6 +70,11 @@ class PluginTable(Generic[P]):
         if name not in self.entries:
             raise unknown(self.noun, name, self.entries, "See `reasoning-bench list`.")
         return self.entries[name]
+
+    def defaults(self) -> list[str]:
+        """Those of the default suite and the user's own, if they need no parameters."""
+        usual = (one for name, one in self.entries.items() if name not in self.replaceable)
+        return [one.name for one in usual if not needs_parameters(one.cls)]
 
     def _name_of(self, cls: Any) -> str:
         if not (isinstance(cls, type) and issubclass(cls, self.base)):
@@ -81,6 +97,7 @@ class Registry:
     def __init__(self, plugins: Iterable[object] | Path | type = ()) -> None:
         self.tasks = PluginTable(Task, "task")
         self.architectures = PluginTable(Architecture, "architecture")
+        self.suites: dict[str, Suite] = {}
         self.broken: dict[str, str] = {}  # installed plugins that did not load, with the errors
         self._manager = _manager()
         for package in ("reasoning_bench.tasks", "reasoning_bench.architectures"):
@@ -88,6 +105,13 @@ class Registry:
             for path in sorted(folder.rglob("[!_]*.py")):
                 module = ".".join([package, *path.relative_to(folder).with_suffix("").parts])
                 self._register(importlib.import_module(module), BUILT_IN)
+        self.suites = {DEFAULT_SUITE: (default := self.suites[DEFAULT_SUITE])} | self.suites
+        self.built_in_suites = list(self.suites)
+        for table, kept in (
+            (self.tasks, default.tasks),
+            (self.architectures, default.architectures),
+        ):
+            table.replaceable = set(table.defaults()) - set(kept)
         self._load_installed()
         for plugin in [plugins] if isinstance(plugins, str | Path | type) else plugins:
             self.load(plugin)
@@ -103,6 +127,11 @@ class Registry:
             origin = getattr(plugin, "__name__", type(plugin).__name__)
         with blamed_on(f"the plugin {origin}"):
             self._register(plugin, origin)
+
+    def suite(self, name: str) -> Suite:
+        if normal_name(name) not in self.suites:
+            raise unknown("suite", name, self.suites)
+        return self.suites[normal_name(name)]
 
     def notify(self, hook: str, **arguments: Any) -> None:
         """Call the trackers. One that fails is dropped, as it must not cost a result."""
@@ -133,15 +162,31 @@ class Registry:
     def _load_installed(self) -> None:
         for point in entry_points(group=hooks.PROJECT):
             origin = f"package {point.dist.name}" if point.dist else point.name
-            before = dict(self.tasks.entries), dict(self.architectures.entries)
+            before = dict(self.tasks.entries), dict(self.architectures.entries), dict(self.suites)
             try:
                 self._register(point.load(), origin)
             except (Exception, SystemExit) as error:
-                self.tasks.entries, self.architectures.entries = before
+                self.tasks.entries, self.architectures.entries, self.suites = before
                 self.broken[point.name] = describe(error)
                 logger.warning(
                     "The plugin %r (%s) is left out: %s", point.name, origin, describe(error)
                 )
+
+    def _add_suite(self, suite: object) -> None:
+        if not isinstance(suite, Suite):
+            raise InputError(f"expected an rb.Suite, not {suite!r}")
+        if isinstance(suite.tasks, str) or not (suite.tasks and suite.architectures):
+            raise InputError(
+                f"the suite {suite.name!r} needs a list of tasks, and one of architectures"
+            )
+        if suite.weights and (
+            set(suite.weights) != set(suite.tasks) or min(suite.weights.values()) < 1
+        ):
+            raise InputError(
+                f"the suite {suite.name!r} needs a weight of 1 or more for each task, or none"
+            )
+        if self.suites.setdefault(normal_name(suite.name), suite) is not suite:
+            raise InputError(f"the suite name {suite.name!r} is taken; choose another")
 
     def _register(self, plugin: object, origin: str) -> None:
         if self._manager.is_registered(plugin):
@@ -161,13 +206,17 @@ class Registry:
                 for cls in [result] if isinstance(result, type) else result:
                     table.add(cls, origin)
                     found += 1
-        if not found and not any(getattr(alone.hook, name).get_hookimpls() for name in _HOOKS[2:]):
+        for result in alone.hook.register_suites():
+            for suite in [result] if isinstance(result, Suite) else result:
+                self._add_suite(suite)
+                found += 1
+        if not found and not any(getattr(alone.hook, name).get_hookimpls() for name in _TRACKERS):
             raise InputError(
                 "it registers nothing. Add a function register_tasks or register_architectures, "
                 "decorated with @rb.hookimpl, that returns a list of classes."
             )
         self._manager.register(plugin, name=str(id(plugin)))
-        for name in _HOOKS[2:]:
+        for name in _TRACKERS:
             for tracker in getattr(self._manager.hook, name).get_hookimpls():
                 if tracker.plugin is plugin and not (tracker.wrapper or tracker.hookwrapper):
                     self._guard(tracker)

@@ -6,9 +6,18 @@ import re
 from collections.abc import Sequence
 
 from reasoning_bench.reporting.curves import Curves
+from reasoning_bench.reporting.suites import SuiteTable, suites_of
 from reasoning_bench.reporting.summary import OWN_TRAINING, Comparison, row_labels, titles
 from reasoning_bench.reporting.text import percent, printable
-from reasoning_bench.reporting.wording import budget, detail, finding, gap_text, notes
+from reasoning_bench.reporting.wording import (
+    SMOKE,
+    budget,
+    detail,
+    finding,
+    gap_text,
+    legend,
+    notes,
+)
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -21,6 +30,7 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "]": "{]}",
     "*": "{*}",
     "\n": " ",
+    "×": r"$\times$",
 }
 
 
@@ -54,6 +64,10 @@ def as_markdown(
     comparisons: Sequence[Comparison], curves: Sequence[Curves], remarks: Sequence[str]
 ) -> str:
     parts = []
+    for suite in suites_of(comparisons)[0]:
+        parts += [f"## {_markdown(suite.heading())}", markdown_table(suite.table())]
+        lines = [legend(suite.comparisons, True), *suite.sentences()]
+        parts.append("\n".join(f"- {_markdown(line)}" for line in lines if line))
     for title, comparison in zip(titles(comparisons), comparisons, strict=True):
         parts += [f"## {_markdown(title)}", _markdown(finding(comparison))]
         parts += [f"Accuracy (%) with {budget(comparison)}.", markdown_table(detail(comparison))]
@@ -74,21 +88,38 @@ def markdown_table(table: list[list[str]], text_columns: int = 1) -> str:
 
 
 def as_latex(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
-    """A `tabular` of accuracies on the headline splits, to put inside a `table`."""
+    """A `tabular` for each suite, and one for the other tasks, to put inside a `table`."""
+    suites, rest = suites_of(comparisons)
+    smoke = [SMOKE] * any(one.newest.preset == "smoke" for one in comparisons)
+    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {_latex(x)}" for x in (*remarks, *smoke))]
+    for suite in suites:
+        lines += _latex_suite(suite)
+    return "\n".join(lines + (_latex_grid(rest) if rest else [])) + "\n"
+
+
+def _latex_suite(suite: SuiteTable) -> list[str]:
+    said = suite.heading(), legend(suite.comparisons, True), *suite.sentences()
+    rows = [" & ".join(map(_latex, line)) + r" \\" for line in suite.table()]
+    return [
+        *(f"% {_latex(line)}" for line in said if line),
+        rf"\begin{{tabular}}{{l{'r' * (len(suite.table()[0]) - 1)}}}",
+        *(r"\toprule", rows[0], r"\midrule", *rows[1:-2], r"\midrule", *rows[-2:], r"\bottomrule"),
+        r"\end{tabular}",
+    ]
+
+
+def _latex_grid(comparisons: Sequence[Comparison]) -> list[str]:
     labels = row_labels(comparisons)
 
     def line(first: str, entries: Sequence[str]) -> str:
         return " & ".join([first, *entries]) + r" \\"
 
     gaps = [gap_text(one.gap(row)) if (row := one.headline()) else "" for one in comparisons]
-    lines = [
-        r"% Needs \usepackage{booktabs}. Accuracy (%), with half the 95% interval over seeds and",
+    return [
+        "% Accuracy (%), with half the 95% interval over seeds and",
         "% problems where there are several seeds. In parentheses: exact. Bold: aligned. Dagger: a",
         "% seed failed and is left out. Plus: a loss or an optimiser of its own.",
-        *(f"% {_latex(remark)}" for remark in remarks),
         "% The gap is that of the aligned architecture, or else of the best on validation.",
-        *["% The smoke preset: these accuracies mean nothing."]
-        * any(one.newest.preset == "smoke" for one in comparisons),
         rf"\begin{{tabular}}{{l{'r' * len(comparisons)}}}",
         r"\toprule",
         line("Architecture", [_latex(title) for title in titles(comparisons, with_split=True)]),
@@ -105,7 +136,6 @@ def as_latex(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
         r"\bottomrule",
         r"\end{tabular}",
     ]
-    return "\n".join(lines) + "\n"
 
 
 def _inert(value: object) -> object:
@@ -128,7 +158,7 @@ def _latex(text: str) -> str:
 
 def _latex_score(comparison: Comparison, label: str) -> str:
     row, split = (
-        next((row for row in comparison.rows if row.label == label), None),
+        comparison.row(label),
         comparison.split,
     )
     if row is None or (found := row.interval(split)) is None:

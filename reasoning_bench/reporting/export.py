@@ -13,6 +13,7 @@ from reasoning_bench.errors import unknown
 from reasoning_bench.files import write_atomically
 from reasoning_bench.reporting import documents, figures, wording
 from reasoning_bench.reporting.curves import Curves
+from reasoning_bench.reporting.suites import suites_of
 from reasoning_bench.reporting.summary import Comparison, row_labels, titles
 from reasoning_bench.reporting.text import printable
 from reasoning_bench.version import VERSION
@@ -99,11 +100,12 @@ def _page(
         trim_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    labels = row_labels(comparisons)
-    columns = [{row.label: row for row in one.rows} for one in comparisons]
+    suites, rest = suites_of(comparisons)
     return environment.get_template("page.html").render(
         sections=sections,
-        grid={label: [column.get(label) for column in columns] for label in labels},
+        suites=suites,
+        columns=[(comparisons.index(one) + 1, sections[comparisons.index(one)]) for one in rest],
+        grid={label: [one.row(label) for one in rest] for label in row_labels(rest)},
         marks=wording.legend(comparisons, True).replace("   ", "; "),
         smoke=wording.SMOKE * any(one.newest.preset == "smoke" for one in comparisons),
         remarks=remarks,

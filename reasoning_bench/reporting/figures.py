@@ -25,6 +25,7 @@ FAMILY_COLOURS = {
     "relaxation": "#009E73",
     "subsets": "#CC79A7",
     "attention": "#D55E00",
+    "recurrent": "#000000",
 }
 OTHER_COLOUR = "#56B4E9"
 MARKERS = "os^DvP"
@@ -43,12 +44,12 @@ STYLE: Any = {
 }
 
 
-def render(draw: Callable[[], Figure], kind: str) -> bytes:
+def render(draw: Callable[[], Figure], kind: str, dpi: int = 200) -> bytes:
     """A figure as the content of an svg, pdf or png file."""
     buffer = io.BytesIO()
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw().savefig(buffer, format=kind, dpi=200, bbox_inches="tight")
+        draw().savefig(buffer, format=kind, dpi=dpi, bbox_inches="tight")
     return buffer.getvalue()
 
 
@@ -95,7 +96,7 @@ def bars(comparison: Comparison) -> Figure:
         axes.plot(span, [y, y], color="black", linewidth=1, label="95% interval")
         seeds = [100 * (cell.accuracy(split) or 0) for cell in row.done[:MOST_DOTS]]
         axes.plot(seeds, [y] * len(seeds), "o", color="black", markersize=2.5, label="seed")
-        if split == "test" and (published := row.published()):
+        if published := row.published():
             look: Any = {"markerfacecolor": "none", "markersize": 6, "label": "published"}
             axes.plot(100 * published.accuracy, y, "D", color="#D55E00", **look)
         axes.text(111, y, percent(found.value), ha="right", va="center", fontsize=8)

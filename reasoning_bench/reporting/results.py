@@ -11,6 +11,7 @@ from rich.console import Group, RenderableType
 from reasoning_bench.errors import InputError
 from reasoning_bench.reporting import tables
 from reasoning_bench.reporting.curves import curves_of
+from reasoning_bench.reporting.suites import suites_of
 from reasoning_bench.reporting.summary import Gap, still_improving, summarise
 from reasoning_bench.reporting.text import counted, plain, rendered
 from reasoning_bench.store.record import ORDINARY, Record
@@ -130,6 +131,7 @@ class Results:
         """The object that `--json` prints."""
         extras = {
             "samples_needed": self.samples_needed,
+            "suites": [x for one in suites_of(self._comparisons)[0] for x in one.to_json()],
             "best": self.best,
             "plan": self._plan,
             "unfinished": self._unfinished,
@@ -152,7 +154,8 @@ class Results:
         sections = [*self._before, *(curves.view() for curves in self._curves)]
         hidden = {point for curves in self._curves for point in curves.points if not point.harder}
         hidden |= {point for curves in self._curves for point in curves.points[:-1]}
-        rest = [one for one in self._comparisons if one not in hidden]
+        suites, rest = suites_of([one for one in self._comparisons if one not in hidden])
+        sections += map(tables.suite_table, suites)
         if len({one.task for one in rest}) > 1:
             sections.append(tables.matrix(rest))
         else:

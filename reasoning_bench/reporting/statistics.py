@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Literal
 
 import numpy as np
@@ -30,50 +30,58 @@ def t_interval(values: Sequence[float]) -> Interval:
     return Interval(mean, mean - margin, mean + margin)
 
 
-def score_interval(seeds: Sequence[Array], shared: float = 0.0) -> Interval:
-    """The mean score, from each seed's scores on its test problems.
+@dataclass(frozen=True)
+class Estimate:
+    """One seed's mean over its test problems."""
 
-    Two right and two wrong problems are added (Agresti and Coull, 1998), or a perfect score would
-    get an interval of no width.
-    """
-    return _over_seeds(seeds, shared, floor=0.0, count=4, total=2, squares=2)
-
-
-def gap_interval(seeds: Sequence[Array], shared: float = 0.0) -> Interval:
-    """The mean gap, from each seed's differences between two models' scores on each problem.
-
-    Half a problem is added for each of the four ways in which two models can be right or wrong
-    (Agresti and Min, 2005), or models that always agree would get an interval of no width.
-    """
-    return _over_seeds(seeds, shared, floor=-1.0, count=2, total=0, squares=1)
+    mean: float
+    centre: float  # the mean with made-up problems added, so that the variance is never zero
+    variance: float
+    shared: float  # the part of the variance that is due to problems which other seeds have too
 
 
-def _over_seeds(
-    seeds: Sequence[Array], shared: float, floor: float, count: int, total: int, squares: int
-) -> Interval:
-    """The modified Knapp-Hartung interval (Röver, Knapp and Friede, 2015), with equal weights.
+def of_scores(scores: Array, shared: float = 0.0) -> Estimate:
+    """Two right and two wrong problems are added (the Agresti-Coull adjustment)."""
+    return _adjusted(scores, shared, count=4, total=2, squares=2)
+
+
+def of_differences(differences: Array, shared: float = 0.0) -> Estimate:
+    """Half a problem is added for each way that two models can be right or wrong (Agresti-Min)."""
+    return _adjusted(differences, shared, count=2, total=0, squares=1)
+
+
+def _adjusted(values: Array, shared: float, count: int, total: int, squares: int) -> Estimate:
+    """With made-up values of this count, sum and sum of squares."""
+    count += len(values)
+    centre = (float(values.sum()) + total) / count
+    variance = ((float(np.square(values).sum()) + squares) / count - centre**2) / count
+    return Estimate(float(values.mean()), centre, variance, shared * variance)
+
+
+def weighted_mean(estimates: Sequence[Estimate], weights: Sequence[int]) -> Estimate:
+    """Of independent estimates, such as one seed's on the tasks of a suite."""
+    shares, fields = np.array(weights) / sum(weights), np.array([astuple(x) for x in estimates])
+    return Estimate(*(shares @ fields[:, :2]).tolist(), *(shares**2 @ fields[:, 2:]).tolist())
+
+
+def over_seeds(seeds: Sequence[Estimate], floor: float = 0.0) -> Interval:
+    """The modified Knapp-Hartung interval of random-effects meta-analysis, with equal weights.
 
     It is Student's interval over the seeds, except that they are never taken to vary less than
-    their test problems alone would make them. Two seeds have the share `shared` of their problems
-    in common, and that part of the problems' variance does not average out. One seed gives a normal
-    interval over its problems. The rest are the count, sum and sum of squares of made-up values.
+    their test problems alone would make them. The variance due to shared problems does not average
+    out. One seed gives a normal interval over its problems.
     """
     from scipy.special import stdtrit
 
-    means = np.array([values.mean() for values in seeds])
-    sizes = np.array([len(values) for values in seeds]) + count
-    centres = np.array([values.sum() + total for values in seeds]) / sizes
-    moments = np.array([np.square(values).sum() + squares for values in seeds]) / sizes
-    within, number = float(np.mean((moments - centres**2) / sizes)), len(seeds)
-    if number == 1:
+    fields, count = np.array([astuple(one) for one in seeds]), len(seeds)
+    mean, centre, within, shared = fields.mean(axis=0).tolist()
+    if count == 1:
         margin = 1.959964 * math.sqrt(within)
     else:
-        variance = max(means.var(ddof=1), within) / number + shared * within * (1 - 1 / number)
-        margin = float(stdtrit(number - 1, 0.975)) * math.sqrt(variance)
-    mean, centre = float(means.mean()), float(centres.mean())
-    return Interval(
-        mean, max(floor, min(mean, centre - margin)), min(1.0, max(mean, centre + margin))
-    )
+        variance = max(fields[:, 0].var(ddof=1), within) / count + shared * (1 - 1 / count)
+        margin = float(stdtrit(count - 1, 0.975)) * math.sqrt(variance)
+    low, high = min(mean, centre - margin), max(mean, centre + margin)
+    return Interval(mean, max(floor, low), min(1.0, high))
 
 
 @dataclass(frozen=True)

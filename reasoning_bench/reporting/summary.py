@@ -10,7 +10,13 @@ from statistics import fmean
 from typing import Any, Literal
 
 from reasoning_bench.contracts.recipe import Recipe, departures
-from reasoning_bench.reporting.statistics import Interval, gap_interval, score_interval
+from reasoning_bench.reporting.statistics import (
+    Estimate,
+    Interval,
+    of_differences,
+    of_scores,
+    over_seeds,
+)
 from reasoning_bench.reporting.text import percent
 from reasoning_bench.specs import syntax
 from reasoning_bench.store.record import ORDINARY, PublishedScore, Record, Split
@@ -89,13 +95,17 @@ class Row:
 
     def interval(self, split: str = "test") -> Interval | None:
         """Of the accuracy, if every finished seed has its outcomes."""
-        scores = self.splits(split)
-        values = [found for one in scores if (found := one.values()) is not None]
-        return (
-            score_interval(values, _shared(scores[0]))
-            if values and len(values) == len(self.done)
-            else None
-        )
+        seeds = self.estimates(split)
+        return over_seeds(list(seeds.values())) if seeds and len(seeds) == len(self.done) else None
+
+    def estimates(self, split: str) -> dict[int, Estimate]:
+        """By seed."""
+        scores = {cell.seed: cell.splits.get(split, Split()) for cell in self.done}
+        return {
+            seed: of_scores(values, _shared(one))
+            for seed, one in scores.items()
+            if (values := one.values()) is not None
+        }
 
     def matches(self, label: str) -> bool:
         """Whether this architecture has the name, and all the values, that a spec gives."""
@@ -106,7 +116,8 @@ class Row:
         return spec.name == cell.architecture_name and all(same)
 
     def published(self) -> PublishedScore | None:
-        return next((one for one in self.first.published if self.matches(one.architecture)), None)
+        near = (one for one in self.first.published if one.architecture)
+        return next((one for one in near if self.matches(one.architecture)), None)
 
 
 @dataclass(frozen=True)
@@ -137,6 +148,9 @@ class Comparison:
     @property
     def seed_counts(self) -> list[int]:
         return sorted({len(row.done) for row in self.rows if row.done}) or [len(self.rows[0].cells)]
+
+    def row(self, label: str) -> Row | None:
+        return next((row for row in self.rows if row.label == label), None)
 
     def entry(self, row: Row, split: str | None = None) -> str:
         """A row's score, with its number of seeds if the rows differ in that."""
@@ -203,7 +217,7 @@ def gap_between(row: Row, other: Row, split: str) -> Gap:
     for mine, its in pairs:
         a, b = (cell.splits.get(split, Split()).values() for cell in (mine, its))
         if a is not None and b is not None and len(a) == len(b):
-            differences[mine.seed], shared = a - b, _shared(mine.splits[split])
+            differences[mine.seed] = of_differences(a - b, _shared(mine.splits[split]))
     if not differences:
         lacking = other if other.interval(split) is None else row
         why = next((one.reason for one in lacking.splits(split) if one.reason), None)
@@ -212,7 +226,7 @@ def gap_between(row: Row, other: Row, split: str) -> Gap:
         )
     lost = sorted({cell.seed for cell in (*row.cells, *other.cells)} - differences.keys())
     reason = f"seeds {lost} are left out, as one side lacks them" if lost else None
-    interval, seeds = gap_interval(list(differences.values()), shared), len(differences)
+    interval, seeds = over_seeds(list(differences.values()), floor=-1), len(differences)
     return Gap(interval, seeds, "seeds" if seeds > 1 else "problems", reason)
 
 

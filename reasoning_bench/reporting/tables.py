@@ -8,6 +8,7 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from reasoning_bench.reporting.suites import SuiteTable
 from reasoning_bench.reporting.summary import (
     ALIGNED,
     OWN_TRAINING,
@@ -77,17 +78,41 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
     parts: list[RenderableType] = [grid(comparisons), ""]
     for split in dict.fromkeys(name for one in comparisons for name in one.harder):
         parts += [grid([one for one in comparisons if split in one.harder], split), ""]
+    gaps, budgets = _gaps(comparisons)
+    if gaps.rows:
+        parts += [gaps, "", budgets]
+    return Group(*parts, *footnotes(comparisons, True))
+
+
+def suite_table(one: SuiteTable) -> RenderableType:
+    headings, *tasks, means, intervals = one.table()
+    table = new_table(*(x.replace(":", ":\n").replace(",", ",\n") for x in headings))
+    for line in tasks:
+        table.add_row(*map(plain, line), end_section=line is tasks[-1])
+    table.add_row(*map(plain, means), style="bold")
+    table.add_row(*map(plain, intervals), style="dim")
+    rivals = any(len(comparison.rows) > 1 for comparison in one.comparisons)
+    gaps: list[RenderableType] = ["", _gaps(one.comparisons)[0]] if rivals else []
+    sentences = (plain(line, "dim") for line in one.sentences())
+    return Group(
+        plain(one.heading(), "bold"), table, *gaps, *footnotes(one.comparisons, True), *sentences
+    )
+
+
+def _gaps(comparisons: Sequence[Comparison]) -> tuple[Table, Table]:
+    """Each task's headline gaps, and the budgets at which they hold."""
+    mixed = len(splits := {one.split for one in comparisons}) > 1
     gaps = new_table(
         "task",
         "architecture",
-        "gap to reference [95%]",
+        "gap to reference [95%]" if splits == {"test"} or mixed else f"gap on {min(splits)} [95%]",
         "gap to best of another family",
         text_columns=4,
     )
     budgets = new_table(
         "task", "samples", "steps", "batch", "seeds", "its parameters", "its training (%)"
     )
-    for title, comparison in zip(titles(comparisons, with_split=True), comparisons, strict=True):
+    for title, comparison in zip(titles(comparisons, mixed), comparisons, strict=True):
         if (row := comparison.headline()) is None:
             continue
         rival, recipe = comparison.rival(row), comparison.recipe
@@ -102,9 +127,7 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
         counts = recipe["train_size"], recipe["steps"], recipe["batch_size"], len(row.done)
         sizes = [f"{count:,}" for count in (*counts, row.first.parameters or 0)]
         budgets.add_row(plain(title), *sizes, row.shown("train", False))
-    if gaps.rows:
-        parts += [gaps, "", budgets]
-    return Group(*parts, *footnotes(comparisons, True))
+    return gaps, budgets
 
 
 def plan_table(plan: Mapping[str, Any]) -> RenderableType:

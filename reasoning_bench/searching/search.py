@@ -165,9 +165,7 @@ def search_structures(planner: Planner, trials: int | None, listener: Listener) 
 def _candidates(planner: Planner, prepared: PreparedTask) -> list[Candidate]:
     """The named architectures; or else all that have a structure, which a flat network has not."""
     table = planner.registry.architectures
-    unnamed = [
-        name for name in planner.every_architecture() if table.find(name).cls.family != "flat"
-    ]
+    unnamed = [name for name in table.defaults() if table.find(name).cls.family != "flat"]
     candidates = []
     for spec in planner.named_for(prepared) or map(syntax.parse, unnamed):
         choice = choose(table, spec)

@@ -106,6 +106,12 @@ class PublishedScore(_Stored):
     architecture: str
     accuracy: float
     source: str
+    model: str = ""
+
+
+class StoredSuite(_Stored):
+    name: str
+    weights: dict[str, int]  # by the label of each of its tasks
 
 
 class Point(_Stored):
@@ -143,6 +149,7 @@ class Record(_Stored):
     is_aligned: bool
     published: list[PublishedScore] = []
     headline: str = "test"
+    suite: StoredSuite | None = None  # in whose mean it counts
 
     status: Literal["done", "failed", "unsupported"] = "failed"
     reason: str | None = None

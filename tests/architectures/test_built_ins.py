@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from benchmarks.graph_rivals import GraphWorkload
 from benchmarks.rivals import Workload
 from helpers import built_in
 
@@ -21,6 +22,7 @@ def build(registry):
     "spec",
     [
         *built_in("architectures"),
+        "gnn-recurrent:gated=true,triplets=4,complete=true",
         *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],
@@ -38,7 +40,7 @@ def test_the_blog_models_have_the_sizes_that_their_descriptions_give(build):
     assert size(BLOG) == 21 * 256 + 3 * 513 * 256 + 8 * 257 * 256 + 257 * 101
 
 
-@pytest.mark.parametrize("spec", ["deepsets", "sorted-mlp", "nes", "transformer"])
+@pytest.mark.parametrize("spec", ["deepsets", "sorted-mlp", "nes", "transformer", "lstm"])
 def test_set_architectures_decline_graphs(build, spec):
     with pytest.raises(rb.Unsupported, match="edges"):
         build(spec, replace(SET, graph=True, objects=4))
@@ -49,7 +51,18 @@ def test_nes_declines_large_sets(build):
         build("nes", replace(SET, objects=9))
 
 
-@pytest.mark.parametrize("spec", ["mlp", "gnn-min", "gnn-sum", "gin", "bellman-ford"])
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "mlp",
+        "gnn-min",
+        "gnn-sum",
+        "gin",
+        "bellman-ford",
+        "gnn-recurrent",
+        "gnn-recurrent:complete=true",
+    ],
+)
 def test_graph_architectures_see_edges_and_their_features(build, spec):
     torch.manual_seed(0)
     model = build(
@@ -74,3 +87,9 @@ def test_whole_steps_match_plain_pyg_with_torchs_own_optimiser(spec):
     ours, theirs = ([float(step()) for _ in range(8)] for step in (workload.ours(), workload.pyg()))
     assert ours == pytest.approx(theirs, rel=1e-3)
     assert ours[-1] < ours[0]
+
+
+def test_whole_steps_on_graphs_match_plain_pyg():
+    workload = GraphWorkload("clrs-bellman-ford:sizes=6")
+    ours, theirs = ([float(step()) for _ in range(4)] for step in (workload.ours(), workload.pyg()))
+    assert ours == pytest.approx(theirs, rel=2e-3)

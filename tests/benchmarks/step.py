@@ -1,6 +1,6 @@
 """Time a whole training step against its rivals, at batch 128. Run it on a quiet machine.
 
-    python tests/benchmarks/step.py [--device cuda] [--threads N] [--no-compile] [--no-memory]
+    make benchmark ARGS="[--threads N] [--no-compile] [--no-memory] [--only-pyg] [--only-graphs]"
 
 The rivals take turns within one process, and each figure is the median over the turns. Peak memory
 is measured apart, in a new process for each.
@@ -19,7 +19,8 @@ import time
 
 import psutil
 import torch
-from rivals import Workload
+from benchmarks.graph_rivals import GraphWorkload
+from benchmarks.rivals import Workload
 
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.execution.local import worker_environment
@@ -30,6 +31,12 @@ GNNS = ("gnn-max", "gnn-min", "gnn-sum")
 MODELS = {spec: spec for spec in (*GNNS, *(f"{name}:width=64" for name in GNNS))} | {
     "blog 4 x 256": BLOG
 }
+GRAPHS = (
+    "clrs-bellman-ford:sizes=16",
+    "clrs-dfs:sizes=16",
+    "clrs-bellman-ford:sizes=64,densities=0.5",
+    "clrs-bellman-ford:sizes=160,graphs=delaunay",
+)
 TURN_SECONDS = 0.15
 
 
@@ -87,6 +94,20 @@ def speed(rivals, device):
             f"| {label} | {1e3 * ours:,.2f} |",
             *versus,
             f"{workload.flops() / ours / rate:.0%} |",
+            flush=True,
+        )
+
+
+def on_graphs(device):
+    print("\n| gnn-recurrent at batch 32 on | ours, ms | pyg, ms | ours is |\n|---|---|---|---|")
+    for task in GRAPHS:
+        workload = GraphWorkload(task, device)
+        steps = {"ours": workload.ours(), "pyg": workload.pyg()}
+        ours, theirs = (float(step()) for step in steps.values())
+        assert abs(ours / theirs - 1) < 1e-2, (ours, theirs)
+        ours, theirs = seconds_per_step(steps, device, 7).values()
+        print(
+            f"| {task} | {1e3 * ours:,.1f} | {1e3 * theirs:,.1f} | {theirs / ours:.1f}× |",
             flush=True,
         )
 
@@ -160,6 +181,7 @@ def main():
     parser.add_argument("--memory", action=argparse.BooleanOptionalAction, default=True)
     parser.add_argument("--peak-of", nargs=2, help=argparse.SUPPRESS)
     parser.add_argument("--only-pyg", action="store_true", help="only the comparison with PyG")
+    parser.add_argument("--only-graphs", action="store_true", help="only that on graphs")
     arguments = parser.parse_args()
     device = prepare(
         "cuda:0" if arguments.device == "cuda" else arguments.device,
@@ -169,6 +191,10 @@ def main():
         print(f"{peak(*arguments.peak_of, device):,.0f}")
         return
     print(f"{hardware(device)}, {arguments.threads} thread(s), torch {torch.__version__}")
+    on_graphs(device)
+    print()
+    if arguments.only_graphs:
+        return
     if arguments.only_pyg:
         speed(["pyg"], device)
         return

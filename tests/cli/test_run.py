@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMOKE, TINY_RUN, accuracies, built_in, cli, cli_json, environment
+from helpers import ROOT, SMOKE, TINY_RUN, accuracies, cli, cli_json, core, environment
 
 
 def test_the_main_job_is_repeatable_stored_and_reused():
@@ -142,7 +142,8 @@ def test_light_commands_do_not_import_torch(arguments):
 @pytest.mark.slow
 def test_the_whole_matrix_runs():
     cells = cli_json("matrix", *SMOKE)["cells"]
-    every = set(product(built_in("tasks"), built_in("architectures")))
+    every = set(product(core("tasks"), core("architectures")))
+    assert {cell["task"] for cell in cells} == set(core("tasks"))
     assert every <= {(cell["task"], cell["architecture"]) for cell in cells}
     assert all(
         cell["status"] == "done" or (cell["status"] == "unsupported" and cell["reason"])

@@ -102,3 +102,14 @@ def test_kernels_that_do_not_load_are_an_error_with_a_way_out():
 def test_without_a_folder_for_their_cache_the_kernels_still_run():
     done = pooled_in_a_new_process(NUMBA_CACHE_DIR="/dev/null/x")
     assert done.stdout == "2.0\n" and "compiled in every run" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("per_doubling", "extra", "rounds"),
+    [(2, 1, [1, 5, 9, 10, 13]), (1, 0, [0, 2, 4, 5, 6]), (0, 3, [3] * 5)],
+)
+def test_each_problem_gets_the_rounds_of_its_own_size(per_doubling, extra, rounds):
+    mask = torch.arange(70) < torch.tensor([1, 4, 16, 17, 64])[:, None]
+    assert (
+        rb.nn.repeat(lambda x: x + 1, torch.zeros(5), mask, per_doubling, extra).tolist() == rounds
+    )

@@ -41,12 +41,13 @@ def by_definition(layer, h, batch):
         return pass_messages(layer.message, layer.aggregation, h, batch)
 
 
-def both(layer, h, mask):
+def both(layer, h, mask, *graph):
     """The output and all gradients: of the layer, and of its definition."""
-    results, batch, h = [], rb.Batch(h, mask), h.clone().requires_grad_()
+    results, batch, h = [], rb.Batch(h, mask, *graph), h.clone().requires_grad_()
+    inputs = [h, *layer.parameters(), *(x for x in graph if x.requires_grad)]
     for out in (layer(h, batch), by_definition(layer, h, batch)):
         weights = torch.randn(out.shape, generator=torch.Generator().manual_seed(1))
-        results.append([out, *torch.autograd.grad(out, [h, *layer.parameters()], weights)])
+        results.append([out, *torch.autograd.grad(out, inputs, weights)])
     return results
 
 
@@ -119,6 +120,44 @@ def test_nan_spreads_through_its_own_problem_only(form, aggregation, depth):
     assert [bool(x.isnan().any()) for x in ours[2::2]] == [
         bool(x.isnan().any()) for x in theirs[2::2]
     ]
+
+
+@settings(max_examples=60)
+@given(
+    aggregation=st.sampled_from(AGGREGATIONS),
+    objects=st.integers(1, 11),
+    slots=st.sampled_from([0, 1, 7, 40]),
+    widths=st.tuples(st.sampled_from([1, 5, 16, 35]), st.sampled_from([1, 16, 17, 47])),
+    edge_features=st.sampled_from([0, 1, 3, 18]),
+    depth=st.sampled_from([2, 2, 2, 1, 3]),
+    ties=st.booleans(),
+)
+def test_on_graphs(form, aggregation, objects, slots, widths, edge_features, depth, ties):
+    torch.manual_seed(slots)
+    layer = rb.nn.MessageLayer(*widths, aggregation, depth, edge_features)
+    h, features = torch.randn(3, objects, widths[0]), torch.randn(3, slots, edge_features)
+    if ties:  # small whole numbers make ties common, and exact in every form
+        with torch.no_grad():
+            for tensor in (h, features, *layer.parameters()):
+                tensor.copy_(torch.randint_like(tensor, -1, 2))
+            layer.message.layers[-1].bias += 0.5
+    graph = (
+        torch.randint(objects, (3, slots, 2)),
+        features.requires_grad_(),
+        torch.rand(3, slots) < 0.7,
+    )
+    ours, theirs = both(layer, h, torch.ones(3, objects, dtype=bool), *graph)
+    assert depth != 2 or ran_fused(ours[0]) == (form in ("fused", "threads"))
+    assert_equal(*([x for x in side if x.numel()] for side in (ours, theirs)))
+
+
+@pytest.mark.parametrize("aggregation", AGGREGATIONS)
+def test_on_a_graph_nan_reaches_those_that_hear_it_and_a_stray_edge_is_an_error(aggregation):
+    layer, h = rb.nn.MessageLayer(1, 4, aggregation), torch.tensor([[[torch.nan], [1], [2]]])
+    edges, real = torch.tensor([[[0, 1], [2, 1], [1, 2]]]), torch.ones(1, 3, dtype=bool)
+    assert layer(h, rb.Batch(h, real, edges, None, real)).isnan().all(2).tolist() == [[0, 1, 0]]
+    with pytest.raises(IndexError, match="outside 0 to 2"):
+        layer(h, rb.Batch(h, real, edges + 1, None, real))
 
 
 @pytest.mark.parametrize("aggregation", AGGREGATIONS)

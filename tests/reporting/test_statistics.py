@@ -11,13 +11,30 @@ from reasoning_bench.reporting.statistics import (
     Needed,
     across_seeds,
     crossing,
-    gap_interval,
+    of_differences,
+    of_scores,
+    over_seeds,
     ratio,
-    score_interval,
     t_interval,
+    weighted_mean,
 )
 
 SIZES = [100, 1000, 10_000, 100_000]
+
+
+def gap_interval(seeds, shared=0):
+    return over_seeds([of_differences(one, shared) for one in seeds], floor=-1)
+
+
+def test_the_interval_of_a_suites_mean_covers_the_truth():
+    rng, truths, weights = np.random.default_rng(0), [0.5, 0.9, 0.7], [4, 1, 2]
+    found = [
+        over_seeds([weighted_mean([of_scores(1 * (rng.random(200) < x)) for x in truths], weights)])
+        for _ in range(1000)
+    ]
+    assert (
+        0.93 < np.mean([x.low < np.average(truths, weights=weights) < x.high for x in found]) < 0.97
+    )
 
 
 def test_the_t_interval_is_scipys():
@@ -42,7 +59,7 @@ def test_the_paired_interval_covers_the_truth(wins, losses, problems):
 @pytest.mark.parametrize("seeds", [1, 2, 5])
 @pytest.mark.parametrize("value", [0, 1])
 def test_an_interval_has_a_width_and_stays_in_range(seeds, value):
-    score = score_interval([np.full(10, value)] * seeds)
+    score = over_seeds([of_scores(np.full(10, value))] * seeds)
     assert 0 <= score.low <= value <= score.high <= 1 and score.high - score.low > 0.1
     for difference in (value, -value):
         gap = gap_interval([np.full(10, difference)] * seeds)

@@ -8,7 +8,7 @@ import pytest
 from helpers import built_in
 
 import reasoning_bench as rb
-from reasoning_bench.data.draw import sample, stream
+from reasoning_bench.data.task_calls import sample, stream
 from reasoning_bench.plugins.configured import choose
 
 

@@ -99,11 +99,14 @@ def test_a_harder_split_gets_the_rounds_that_it_declares(no_workers, monkeypatch
 @pytest.mark.parametrize("field", ["positions", "context"])
 def test_every_built_in_sees_position_and_context(registry, name, field):
     shape = rb.Shape(features=2, objects=3, outputs=4, ordered=True, positions=True, context=1)
-    model = build(choose(registry.architectures, name).plugin, shape).eval()
+    architecture = choose(registry.architectures, name).plugin
+    model = build(architecture, shape).eval()
     inputs = {"positions": torch.tensor([[0, 1, 2]]) / 3, "context": torch.ones(1, 1)}
     nodes = torch.randn(1, 3, 2), torch.ones(1, 3, dtype=bool)
-    other = inputs | {field: 1 - inputs[field]}
-    assert not torch.equal(model(rb.Batch(*nodes, **inputs)), model(rb.Batch(*nodes, **other)))
+    other = rb.Batch(*nodes, **inputs | {field: 1 - inputs[field]})
+    if field == "positions" and not architecture.order_invariant:
+        other = rb.Batch(nodes[0].flip(1), nodes[1], **inputs)
+    assert not torch.equal(model(rb.Batch(*nodes, **inputs)), model(other))
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ EAGER = replace(RECIPE, capture=False)
 def as_on_a_gpu(monkeypatch):
     monkeypatch.setitem(capture.RECORDERS, "cpu", record)
     monkeypatch.setattr(torch.Tensor, "is_cpu", False)
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its LSTM keeps hidden state
 
 
 @pytest.mark.parametrize("task", [SMALL, Order(), Lightest()], ids=lambda task: task.name)

@@ -1,5 +1,3 @@
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import torch
@@ -7,8 +5,7 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from reasoning_bench.nn.ops.arrays import as_arrays, zeros_like
-from reasoning_bench.nn.ops.matrix_kernels import Arrays
+from reasoning_bench.nn.ops.arrays import as_arrays, launch, zeros_like
 from reasoning_bench.nn.ops.messages import kernels
 from reasoning_bench.nn.ops.simd import LANES
 
@@ -28,33 +25,12 @@ def forward(h: Tensor, mask: Tensor, aggregation: str, weights: list[Tensor]) ->
     return _SumLayer.apply(h, mask, keep_bits, *weights[:2], *middle, *weights[-2:])
 
 
-def _launch(kernel: Callable[..., None], batched: Arrays, weights: Arrays, *totals: Arrays) -> None:
-    """Run a pair kernel with the batch divided among torch's number of threads."""
-    count = len(batched[0])
-    threads = min(torch.get_num_threads(), count)
-    if threads <= 1:
-        kernel(batched, weights, *totals)
-        return
-
-    def share(thread: int) -> list[Arrays]:
-        rows = slice(count * thread // threads, count * (thread + 1) // threads)
-        own = [tuple(total.copy() for total in group) for group in totals]
-        kernel(tuple(array[rows] for array in batched), weights, *own)
-        return own
-
-    with ThreadPoolExecutor(threads) as pool:
-        shares = list(pool.map(share, range(threads)))
-    for group, *parts in zip(totals, *shares, strict=True):
-        for total, *terms in zip(group, *parts, strict=True):
-            total += sum(terms)
-
-
 def _layer_forward(ctx: Any, kernel: Any, inputs: tuple[Tensor, ...], *notes: Tensor) -> Tensor:
     """The kernel gets an array the size of its output, and `notes`, for its backward pass."""
     h, mask, *weights = inputs
     width = len(weights[0])
     out, kept = h.new_zeros(*mask.shape, width), h.new_empty(*mask.shape, width + -width % LANES)
-    _launch(kernel, as_arrays(h, mask, out, kept, *notes), as_arrays(*weights))
+    launch(kernel, as_arrays(h, mask, out, kept, *notes), as_arrays(*weights))
     ctx.save_for_backward(*inputs)
     ctx.notes = kept, *notes
     return out
@@ -63,7 +39,7 @@ def _layer_forward(ctx: Any, kernel: Any, inputs: tuple[Tensor, ...], *notes: Te
 def _layer_backward(ctx: Any, kernel: Any, d_out: Tensor) -> tuple[Tensor | None, list[Tensor]]:
     h, mask, *weights = ctx.saved_tensors
     d_h, *totals = zeros_like(h if ctx.needs_input_grad[0] else h[:, :0], *weights)
-    _launch(
+    launch(
         kernel, as_arrays(h, mask, d_out, d_h, *ctx.notes), as_arrays(*weights), as_arrays(*totals)
     )
     return d_h if ctx.needs_input_grad[0] else None, totals

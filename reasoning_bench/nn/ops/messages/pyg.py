@@ -1,4 +1,4 @@
-"""Message passing in plain PyG: the definition of `MessageLayer`, and its form on graphs."""
+"""Message passing in plain PyG: the definition of `MessageLayer`, and its form for any network."""
 
 import functools
 

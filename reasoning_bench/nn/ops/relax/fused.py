@@ -5,7 +5,13 @@ from torch import Tensor
 from torch.autograd import Function
 from torch.autograd.function import once_differentiable
 
-from reasoning_bench.nn.ops.arrays import as_arrays, cut_to_width, padded_to_lanes, zeros_like
+from reasoning_bench.nn.ops.arrays import (
+    as_arrays,
+    check_ends,
+    cut_to_width,
+    padded_to_lanes,
+    zeros_like,
+)
 from reasoning_bench.nn.ops.relax import kernels
 
 
@@ -22,15 +28,12 @@ def forward(
 
 
 def _check_bounds(kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, mask: Tensor) -> None:
-    """The kernel trusts its indices, so a mistake has to be caught before it."""
     batch, objects, width = kept.shape
     slots = mask.shape[1]
     shapes = (sent.shape, cost.shape, edges.shape, mask.shape)
     if shapes != (kept.shape, (batch, slots, width), (batch, slots, 2), (batch, slots)):
         raise ValueError(f"relax got shapes that do not fit {tuple(kept.shape)}: {shapes}")
-    ends = edges.numpy()
-    if slots and not 0 <= ends.min() <= ends.max() < objects:
-        raise IndexError(f"relax got an edge to a node outside 0 to {objects - 1}")
+    check_ends(edges, objects)
 
 
 class _Relax(Function):

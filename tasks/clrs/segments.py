@@ -1,0 +1,45 @@
+"""Segment intersection."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import reasoning_bench as rb
+
+from ._base import Clrs, Rng, published
+from ._plane import turn
+
+
+@dataclass(frozen=True)
+class Segments(Clrs):
+    """Whether the segment between the first two of four points meets that between the last two.
+
+    Half of them do. There are always four points, so `more-objects` is one more test set.
+    """
+
+    name = "clrs-segments"
+    published = published(97.6, 99.1, 99.3)
+    columns = ("x", "y")
+
+    def answer(self) -> rb.Mask:
+        return rb.Mask()
+
+    def draw(self, rng: Rng) -> rb.Problem:
+        wanted = rng.random() < 0.5
+        while self.algorithm(problem := rb.Problem(rng.random((4, 2)))) != wanted:
+            pass
+        return problem
+
+    def algorithm(self, problem: rb.Problem) -> bool:
+        a, b, c, d = problem.nodes.tolist()
+        return turn(a, b, c) * turn(a, b, d) < 0 and turn(c, d, a) * turn(c, d, b) < 0
+
+    def solve(self, problem: rb.Problem) -> bool:
+        a, b, c, d = problem.nodes.astype(float)
+        shares = np.linalg.solve(np.stack([b - a, c - d], axis=1), c - a)  # of the way along each
+        return bool(((shares >= 0) & (shares <= 1)).all())
+
+
+@rb.hookimpl
+def register_tasks() -> list[type[rb.Task]]:
+    return [Segments]

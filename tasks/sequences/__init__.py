@@ -1,0 +1,1 @@
+"""Formal languages, learnt on short sequences and tested on longer ones."""
