@@ -10,8 +10,10 @@ from pathlib import Path
 import pytest
 from benchmarks import gallery, results_page
 from helpers import MEDIAN, ROOT, built_in, cli, environment, write
+from typer.testing import CliRunner
 
 import reasoning_bench as rb
+from reasoning_bench.cli.main import app
 from reasoning_bench.reporting.drawings import ANSWER
 from reasoning_bench.reporting.figures import render
 
@@ -30,7 +32,14 @@ def blocks(page, languages):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "sh|python|yaml")], ids=lambda page: page.name
 )
-def test_the_commands_and_snippets_run(page):
+def test_the_commands_and_snippets_run(page, no_workers):
+    """The README's run as a user runs them. The rest run in this process, which is quicker."""
+
+    def in_process(*words):
+        result = CliRunner().invoke(app, list(words), catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+
+    run = cli if page.name == "README.md" else in_process
     for language, text in blocks(page, "sh|python|yaml"):
         if text == MEDIAN:
             write("median.py", text)
@@ -41,12 +50,13 @@ def test_the_commands_and_snippets_run(page):
                 [sys.executable, write("snippet.py", text)], env=environment(), check=True
             )
         elif language == "yaml":
-            cli("matrix", "--config", write("config.yaml", text))
+            run("matrix", "--config", write("config.yaml", text))
         else:
             for words in (shlex.split(line, comments=True) for line in text.splitlines()):
                 if words not in SETTING_UP:
                     assert words[0] == "reasoning-bench", f"no test runs {words}"
-                    cli(*words[1:], *["--preset", "smoke"] * (words[1] in TRAINS))
+                    short = [re.sub(r"^steps=.*", "steps=20", word) for word in words[1:]]
+                    run(*short, *["--preset", "smoke"] * (words[1] in TRAINS))
 
 
 def test_the_pages_that_teach_have_blocks_to_run():

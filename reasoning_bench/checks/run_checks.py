@@ -10,6 +10,7 @@ from reasoning_bench.checks.task_warnings import warnings
 from reasoning_bench.contracts.architecture import Architecture
 from reasoning_bench.contracts.recipe import PRESETS
 from reasoning_bench.contracts.task import Task
+from reasoning_bench.data.draw import draw_split
 from reasoning_bench.errors import InputError, blamed_on, describe
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.prepared_task import PreparedTask
@@ -89,7 +90,7 @@ def _task_findings(planner: Planner, choice: ConfiguredPlugin[Task]) -> Iterator
                 planner.pairings(prepared, [spec for spec, _ in prepared.suggestions], named=[])
         for name, harder in task.harder().items():
             with blamed_on(f"its harder split {name!r}"):
-                prepared.compatible(harder)
+                draw_split(prepared.compatible(harder).task, name, 100, 0, [])
         yield from warnings(PreparedTask(choice, "quick", {}, harder=False))
     except Exception as error:
         message = str(error) if isinstance(error, InputError) else describe(error)

@@ -21,19 +21,19 @@ from reasoning_bench.errors import InputError, describe
 from reasoning_bench.specs.parameters import typed_values, values_of
 
 SOLVING_SECONDS = 1.5  # for each check that calls the slow solver
-CHUNK = 1_000  # problems in one call of `sample`
+MOST_SOLVED = 1_000
 Fault = Callable[[Task], Finding | None]
 
 
 def draw_some(task: Task, chunks: int = 1) -> Labelled:
     rngs = (stream(0, "check", index) for index in range(chunks))
-    return fixed_data(task) or join([sample(task, rng, CHUNK) for rng in rngs])
+    return fixed_data(task) or join([sample(task, rng, task.problems_per_draw) for rng in rngs])
 
 
 def malformed(task: Task) -> Finding | None:
     """Wrong shapes, counts or types, values that are not finite or not allowed, or an exception."""
     kinds = kinds_of(task)
-    for count in (1, 2, 7, CHUNK):
+    for count in (1, 2, 7, task.problems_per_draw):
         drawn, call = None, "dataset()"
         try:
             if (drawn := task.dataset()) is not None:
@@ -169,7 +169,7 @@ def _solvable(task: Task) -> Iterator[tuple[Problem, Any]]:
     if not defines(task, "solve"):
         return
     data, deadline = draw_some(task), time.monotonic() + SOLVING_SECONDS
-    for index in _smallest_first(data.problems, np.arange(min(len(data), CHUNK))):
+    for index in _smallest_first(data.problems, np.arange(min(len(data), MOST_SOLVED))):
         yield data.problems[index], data.answer(index)
         if time.monotonic() > deadline:
             return
@@ -187,14 +187,16 @@ def _shuffled_draws(task: Task) -> Iterator[tuple[Problem, Any, Array, Any]]:
     """Without a solver, the generator itself can be made to label a problem in a second order."""
     if fixed_data(task) is not None:
         return
-    plain = sample(task, stream(0, "check"), CHUNK)
+    plain = sample(task, stream(0, "check"), task.problems_per_draw)
     objects = plain.problems.nodes.shape[1]
     try:
-        mirrored = sample(task, _Mirror(stream(0, "check").bit_generator, objects), CHUNK)
+        mirrored = sample(
+            task, _Mirror(stream(0, "check").bit_generator, objects), task.problems_per_draw
+        )
     except InputError:
         return
     if plain.problems.edges is None:
-        for index in _smallest_first(plain.problems, np.arange(CHUNK)):
+        for index in _smallest_first(plain.problems, np.arange(len(plain))):
             problem = plain.problems[index]
             other = mirrored.problems[index]
             if np.array_equal(problem.nodes[::-1], other.nodes) and np.all(

@@ -8,6 +8,7 @@ from reasoning_bench.contracts.problems import Array
 
 SIZE_STEP = 1.15  # between the sizes of two buckets; at n³, padding then adds at most a half
 MIXABLE = 2  # sizes within this factor share batches rather than leave one short, or if all do
+USUAL = 0.95  # an outlier is more than MIXABLE times this quantile
 DENSE = 4  # a graph with this many times the mean number of edges is an outlier
 
 
@@ -17,16 +18,25 @@ class Bucket:
     objects: int  # to which its batches are padded
     slots: int
     batch_size: int
+    typical: bool = True  # whether its batches are a fair sample of the whole split
 
     def length(self, axis: str) -> int:
         return self.objects if axis == "node" else self.slots
 
 
-def buckets_of(sizes: Array, edge_counts: Array, batch_size: int) -> list[Bucket]:
-    """The largest problems come first. A bucket's batch is short only if it has few problems."""
+def buckets_of(
+    sizes: Array, edge_counts: Array, batch_size: int, mixed: bool = False
+) -> list[Bucket]:
+    """The largest problems come first. A bucket's batch is short only if it has few problems.
 
-    def bucket(members: Array, rows: int) -> Bucket:
-        return Bucket(members, int(sizes[members].max()), int(edge_counts[members].max()), rows)
+    With `mixed`, only outliers are kept apart. A batch norm needs that, as the statistics of one
+    size would hide the size from it.
+    """
+
+    def bucket(members: Array, rows: int, typical: bool) -> Bucket:
+        return Bucket(
+            members, int(sizes[members].max()), int(edge_counts[members].max()), rows, typical
+        )
 
     def dense(members: Array) -> Array:
         counts = edge_counts[members]
@@ -34,8 +44,15 @@ def buckets_of(sizes: Array, edge_counts: Array, batch_size: int) -> list[Bucket
 
     every = np.arange(len(sizes))
     if sizes.max() <= MIXABLE * sizes.min() and not dense(every).any():
-        return [bucket(every, batch_size)]
-    groups, left = [], np.ones(len(sizes), bool)
+        return [bucket(every, batch_size, True)]
+    left, usual = np.ones(len(sizes), bool), []
+    if mixed:
+        large, many = (
+            MIXABLE * np.quantile(x, USUAL) for x in (sizes, np.maximum(edge_counts, sizes))
+        )
+        left = (sizes > large) | (edge_counts > many)
+        usual = [bucket(every[~left], batch_size, True)]
+    groups = []
     while left.any():
         largest = sizes[left].max()
         near = np.sort(sizes[left & (MIXABLE * sizes >= largest)])[::-1]
@@ -43,4 +60,4 @@ def buckets_of(sizes: Array, edge_counts: Array, batch_size: int) -> list[Bucket
         members = np.flatnonzero(left & (sizes >= floor))
         groups += [members[dense(members)], members[~dense(members)]]
         left[members] = False
-    return [bucket(group, min(batch_size, len(group))) for group in groups if len(group)]
+    return [bucket(x, min(batch_size, len(x)), False) for x in groups if len(x)] + usual

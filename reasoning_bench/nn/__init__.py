@@ -14,6 +14,7 @@ from reasoning_bench.nn.blocks import (
     sort_objects,
 )
 from reasoning_bench.nn.decoder import Decoder
+from reasoning_bench.nn.triples import TripleRound
 
 __all__ = [
     "MLP",
@@ -21,6 +22,7 @@ __all__ = [
     "Decoder",
     "MessageLayer",
     "Pooling",
+    "TripleRound",
     "adjacency",
     "edge_list",
     "gather",

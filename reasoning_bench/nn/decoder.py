@@ -9,8 +9,11 @@ from reasoning_bench.contracts.answers import Answer
 from reasoning_bench.contracts.architecture import Shape
 from reasoning_bench.contracts.batch import Batch, links
 from reasoning_bench.nn.blocks import MLP, Pooling, adjacency, gather, pool
+from reasoning_bench.nn.ops.triple_scores.plain import triple_scores
 
 HIDDEN = 128  # the width of the hidden layers for an answer per problem or per node
+PAIR_HIDDEN = 32  # at most, for an answer about two objects, of which there are far more
+TRIPLE_CHANNELS = 32
 
 
 class Decoder(nn.Module):
@@ -46,6 +49,8 @@ class Decoder(nn.Module):
         self.heads = nn.ModuleList(
             MLP(width, *[HIDDEN] * layers, kind.width or 1)
             if kind.score_axes in ((), ("node",))
+            else _TripleHead(pair_width)
+            if pair_width and len(kind.score_axes) == 3
             else _PairHead(kind, width, layers, on_edges, pair_width)
             for kind in self.kinds.values()
         )
@@ -64,7 +69,9 @@ class Decoder(nn.Module):
             return torch.as_tensor(self.mlp(whole))
         outputs = {}
         for (name, kind), head in zip(self.kinds.items(), self.heads, strict=True):
-            if isinstance(head, _PairHead):
+            if isinstance(head, _TripleHead):
+                outputs[name] = head(pairs)
+            elif isinstance(head, _PairHead):
                 outputs[name] = head(h, batch, pairs, edges)
             else:
                 scores = head(h if kind.score_axes else whole)
@@ -72,17 +79,32 @@ class Decoder(nn.Module):
         return outputs
 
 
+class _TripleHead(nn.Module):
+    """A pair points to a third object by way of the two pairs that join them."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.terms = MLP(width, 3 * TRIPLE_CHANNELS)
+        self.weight = nn.Parameter(torch.randn(TRIPLE_CHANNELS) / math.sqrt(TRIPLE_CHANNELS))
+
+    def forward(self, pairs: Tensor) -> Tensor:
+        return triple_scores(self.terms(pairs), self.weight)
+
+
 class _PairHead(nn.Module):
     """`MLP(h[u], h[v], what lies between them)`, for all pairs or only along the edges."""
 
-    def __init__(self, kind: Answer, width: int, layers: int, on_edges: int, on_pairs: int) -> None:
+    def __init__(
+        self, kind: Answer, states: int, layers: int, on_edges: int, on_pairs: int
+    ) -> None:
         super().__init__()
         self.place, self.squeeze = kind.score_axes[0], not kind.width
         dense = self.place == "node"
-        self.own, self.other = MLP(width, width), MLP(width, width)
+        width = min(states, PAIR_HIDDEN)
+        self.own, self.other = MLP(states, width), MLP(states, width)
         self.between = MLP(1 + on_edges * (1 + dense) + on_pairs, width)
         # A pair or an edge that points to a third object matches a query against that object's key.
-        self.key = MLP(width, width) if len(kind.score_axes) > 1 + dense else None
+        self.key = MLP(states, width) if len(kind.score_axes) > 1 + dense else None
         outputs = (kind.width or 1) if self.key is None else width
         self.mlp = MLP(width, *[width] * bool(layers), outputs)
         self.via = MLP(width, 2) if self.key is not None and dense else None
@@ -103,9 +125,8 @@ class _PairHead(nn.Module):
             ]
         else:
             assert features is not None
-            loops = objects * (
-                self.place == "link"
-            )  # the links are the edges, then a loop per node
+            # The links are the edges, and then a loop for each node.
+            loops = objects * (self.place == "link")
             sources, targets = (x[:, : features.shape[1] + loops] for x in links(batch)[:2])
             ends = gather(self.own(h), targets) + gather(self.other(h), sources)
             marked = nn.functional.pad(features, (1, 0), value=1)
@@ -119,7 +140,7 @@ class _PairHead(nn.Module):
         scores: Tensor = self.mlp(hidden)
         if self.key is None:
             return scores[..., 0] if self.squeeze else scores
-        scores = torch.einsum("b...w,bkw->b...k", scores, self.key(h)) / math.sqrt(h.shape[-1])
+        scores = torch.einsum("b...w,bkw->b...k", scores, self.key(h)) / math.sqrt(scores.shape[-1])
         if self.via is not None:  # (i, j) points to k by way of (i, k) and (k, j)
             first, second = self.via(hidden).unbind(-1)
             scores = scores + first[:, :, None] + second.mT[:, None]

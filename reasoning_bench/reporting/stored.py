@@ -7,6 +7,7 @@ from pathlib import Path
 from reasoning_bench.errors import InputError
 from reasoning_bench.reporting.results import Finished, Results, SetAside
 from reasoning_bench.reporting.summary import recency, setting
+from reasoning_bench.specs.parameters import digest
 from reasoning_bench.store.folder import Folder
 from reasoning_bench.store.record import ORDINARY, Record, Split
 
@@ -26,9 +27,11 @@ def report(*folders: str | Path) -> Results:
         raise InputError(
             f"there are no cells in {names}; `reasoning-bench run` stores them in --out"
         )
-    # A cell that failed in one folder gives way to the same cell done in another.
-    done = {one.record.identity for one in found if one.record.status == "done"}
-    found = [one for one in found if one.record.status == "done" or one.record.identity not in done]
+    # A cell that failed gives way to the same cell done, in another folder or before --fresh.
+    done = {key for one in found if one.record.status == "done" for key in _names(one.record)}
+    found = [
+        one for one in found if one.record.status == "done" or _names(one.record)[0] not in done
+    ]
     found.sort(key=lambda one: recency(one.record))
     newest = {one.record.identity: one for one in found}
     tables: dict[str, list[Record]] = {}
@@ -45,6 +48,12 @@ def report(*folders: str | Path) -> Results:
     current = [newest[cell.identity] for cells in tables.values() for cell in cells]
     remarks = [f"Damaged, and left out: {', '.join(map(str, damaged))}."] * bool(damaged)
     return Results(sorted(current, key=_place), set_aside=aside, remarks=remarks)
+
+
+def _names(cell: Record) -> list[str]:
+    """Its identity, and what that is without the behaviour, which a failed plugin may lack."""
+    rest = digest(cell.code, cell.architecture_parameters, cell.recipe, cell.data, cell.seed)
+    return [rest] if cell.code and not cell.behaviour else [cell.identity, rest]
 
 
 # Each of the following takes the cells of one table, the one that was last asked for first.
@@ -69,17 +78,26 @@ def _superseded(cells: list[Record]) -> Iterator[SetAside]:
 def _on_other_data(cells: list[Record]) -> Iterator[SetAside]:
     """Once the data of one seed is seen to have changed, no seed from before then is trusted."""
     newest: dict[int, Record] = {}
-    first_seen: dict[int, str] = {}
-    stale, changed = set(), ""
+    first_seen: dict[int, str] = {}  # when each seed's newest data was first used
+    stale = []
     for cell in cells:
         current = newest.setdefault(cell.seed, cell)
         if cell.data == current.data and len({cell.inputs, current.inputs} - {None}) < 2:
             first_seen[cell.seed] = recency(cell)
         else:
-            stale.add(cell.identity)
-            changed = max(changed, first_seen[cell.seed])
+            stale.append(cell)
+    if not stale:
+        return
+    # The change came after the old data was last used, and before a rerun seed first had the new.
+    last_old, rerun = recency(stale[0]), {cell.seed for cell in stale}
+    first_new = min((first_seen[x] for x in rerun if first_seen[x] > last_old), default=last_old)
+    gone = {cell.identity for cell in stale}
     for cell in cells:
-        if cell.identity in stale or recency(newest[cell.seed]) < changed:
+        if (
+            cell.identity in gone
+            or (at := recency(newest[cell.seed])) <= last_old
+            or at < first_new
+        ):
             yield SetAside(cell, "trained on other data")
 
 

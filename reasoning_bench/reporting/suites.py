@@ -88,13 +88,16 @@ class SuiteTable:
             name = one.task.removeprefix(f"{self.name}-") + f" ×{weight}" * (weight > 1)
             ours = (one.entry(row) if (row := one.row(label)) else "" for label in means)
             lines.append([name, *ours, *("" if x is None else percent(x) for x in others[-1])])
-        theirs = np.average(np.array(others, float), axis=0, weights=weights)
-        total, spans = [f"mean of {sum(weights)}"], ["95% interval"]
+        scored = [any(row.estimates(one.split) for row in one.rows) for one in self.comparisons]
+        counted = np.array(weights) * (np.array(scored) | (not any(scored)))
+        theirs = np.average(np.array(others, float)[counted > 0], 0, counted[counted > 0])
+        total, spans = [f"mean of {counted.sum()}"], ["95% interval"]
         for mean in means.values():
             score, exact = (
                 percent(x) for x in ((mean.interval.value, mean.exact) if mean else (None, None))
             )
-            total.append(score + f" ({exact})" * (exact != score))
+            fewer = f" of {mean.tasks} tasks" if mean and mean.tasks < sum(scored) else ""
+            total.append(score + f" ({exact})" * (exact != score) + fewer)
             spans.append(
                 f"{percent(mean.interval.low)} to {percent(mean.interval.high)}" if mean else ""
             )

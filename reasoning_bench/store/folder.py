@@ -31,7 +31,7 @@ class Damaged(Exception):
 class Folder:
     def __init__(self, root: Path) -> None:
         """Refuses a folder of a newer format. Nothing is written before `create`."""
-        self.root = root
+        self.root, self._opened = root, now()
         self.damaged: set[Path] = set()  # the files found so far
         try:
             _refuse_newer(root, json.loads((root / MARKER).read_bytes()))
@@ -78,7 +78,7 @@ class Folder:
         if weights is not None:
             write_atomically(self.path(cell, ".safetensors"), weights)
             cell.weights_sha256 = hashlib.sha256(weights).hexdigest()
-        cell.used = now()
+        cell.used = self._opened
         # Escaped to ASCII, since a path or an error may hold bytes that are not UTF-8.
         write_atomically(self.path(cell), json.dumps(cell.model_dump(), indent=1).encode() + b"\n")
 

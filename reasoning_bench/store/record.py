@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from reasoning_bench.contracts.problems import Array
 
 FORMAT = 2
+UNSCORED = 2  # in `solved`, a problem whose answers are all masked
 ORDINARY = ("train", "validation", "test")
 
 Fraction = Annotated[float, Field(ge=0, le=1 + 1e-9)]
@@ -55,7 +56,7 @@ class Split(_Stored):
     exact: Fraction | None = None
     outputs: dict[str, Fraction] = {}
     outcomes: dict[str, Outcomes] = {}
-    solved: str | None = None  # packed: for each problem, whether it counts as exact
+    solved: str | None = None  # packed: for each problem, 1 if it is exact, 0 if not, or UNSCORED
     reason: str | None = None
     failed: bool = False  # as opposed to declined
     notes: list[str] = []
@@ -72,7 +73,7 @@ class Split(_Stored):
         claims += [(self.accuracy, fmean(scores.values()))] if scores else []
         if self.solved is not None:
             arrays.append(unpack(self.solved))
-            claims.append((self.exact, arrays[-1].mean()))
+            claims.append((self.exact, exact_share(arrays[-1])))
         if any(len(array) != self.problems for array in arrays):
             raise ValueError("its outcomes do not match its problems")
         if any(stated is None or abs(stated - found) > 1e-6 for stated, found in claims):
@@ -168,7 +169,7 @@ class Record(_Stored):
 
     command: str = ""
     finished: str = ""  # ISO 8601, in UTC
-    used: str = ""  # when a command last asked for it
+    used: str = ""  # when the last command that asked for it began
     device: str = ""
     hardware: str = ""
     captured: bool | None = None
@@ -193,6 +194,10 @@ class Record(_Stored):
 
     def accuracy(self, split: str) -> float | None:
         return self.splits[split].accuracy if split in self.splits else None
+
+
+def exact_share(solved: Array) -> float:
+    return float((solved == 1).sum() / max(1, (solved != UNSCORED).sum()))
 
 
 def pack(counts: Array) -> str:

@@ -15,7 +15,7 @@ from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled, as_given, unpadded
 from reasoning_bench.data.task_calls import defines
-from reasoning_bench.store.record import Outcomes, Split, pack
+from reasoning_bench.store.record import UNSCORED, Outcomes, Split, exact_share, pack
 from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.memory import footprints, is_out_of_memory
 from reasoning_bench.training.outputs import outputs_of
@@ -41,11 +41,13 @@ class Score:
         solved = np.all([np.equal(*one.counts()) for one in outcomes.values()], axis=0)
         if defines(task, "accepts"):
             solved = np.array([self._accepted(task, index) for index in range(len(split))])
+        asked = [split.scored(name).reshape(len(split), -1).any(axis=1) for name in split.kinds]
+        solved = np.where(np.any(asked, axis=0), solved, UNSCORED)
         return Split(
             accuracy=self.accuracy,
             baseline=split.baseline(),
             problems=len(split),
-            exact=float(solved.mean()),
+            exact=exact_share(solved),
             solved=pack(solved),
             outputs={name: one.score() for name, one in outcomes.items()},
             outcomes=outcomes,

@@ -18,7 +18,7 @@ from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.memory import is_out_of_memory
 from reasoning_bench.training.messages import Checkpoint, Send, Stepped, Validated
 from reasoning_bench.training.network import to_bytes
-from reasoning_bench.training.probe import Probed, set_training, too_short_for_norms
+from reasoning_bench.training.probe import Probed, set_training
 from reasoning_bench.training.schedule import Batches, rates, validation_steps
 from reasoning_bench.training.step import Step
 
@@ -86,7 +86,7 @@ class Training:
         mode = None
         for index, batch, lr in zip(buckets, *uploaded, strict=True):
             bucket = self.step.bucket = self.batches.buckets[index]
-            frozen = start >= self._freeze or too_short_for_norms(bucket, self.recipe)
+            frozen = start >= self._freeze or not bucket.typical
             if frozen != mode:
                 set_training(self.model, frozen)
                 mode = frozen

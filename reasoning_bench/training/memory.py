@@ -70,11 +70,11 @@ def within_memory() -> Iterator[None]:
 
 
 def footprints(
-    spare: torch.nn.Module, data: DeviceSplit, batch_size: int
+    spare: torch.nn.Module, data: DeviceSplit, batch_size: int, mixed: bool = False
 ) -> dict[Bucket, Footprint]:
     """The split's buckets, each with what one of its problems costs."""
     try:
-        buckets = buckets_of(data.sizes, data.edge_counts, batch_size)
+        buckets = buckets_of(data.sizes, data.edge_counts, batch_size, mixed)
         return {bucket: _footprint(spare, data.largest(bucket)) for bucket in buckets}
     except Unsupported:
         raise

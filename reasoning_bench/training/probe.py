@@ -25,7 +25,6 @@ from reasoning_bench.training.outputs import outputs_of
 from reasoning_bench.training.step import Step
 
 CPU_STEP_BYTES = 2**32  # a CPU gives no warning before it runs out, so a larger step is split
-FEWEST_FOR_NORMS = 8  # problems in a batch whose statistics a batch norm may use
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def probe(make: Callable[[], nn.Module], data: DeviceSplit, recipe: Recipe) -> P
     """Also declines or refuses a network that would give a meaningless score."""
     spare = make()
     lazy = lazy_names(spare)
-    costs = footprints(spare, data, recipe.batch_size)
+    costs = footprints(spare, data, recipe.batch_size, mixed=bool(_batch_norms(spare)))
     first = next(iter(costs))
     _refuse_a_cache(spare, make, data, first)
     read = Watcher(spare, data.largest(first)).read
@@ -70,13 +69,12 @@ def probe(make: Callable[[], nn.Module], data: DeviceSplit, recipe: Recipe) -> P
 def set_training(model: nn.Module, freeze_norms: bool) -> None:
     """A norm that the model itself keeps in evaluation mode stays there."""
     model.train()
-    for module in model.modules() if freeze_norms else ():
-        if isinstance(module, nn.modules.batchnorm._BatchNorm):
-            module.eval()
+    for norm in _batch_norms(model) if freeze_norms else ():
+        norm.eval()
 
 
-def too_short_for_norms(bucket: Bucket, recipe: Recipe) -> bool:
-    return bucket.batch_size < min(FEWEST_FOR_NORMS, recipe.batch_size)
+def _batch_norms(model: nn.Module) -> list[nn.Module]:
+    return [one for one in model.modules() if isinstance(one, nn.modules.batchnorm._BatchNorm)]
 
 
 def _trial_steps(step: Step, parts: dict[Bucket, int], to_replay: bool) -> str | None:
@@ -86,7 +84,7 @@ def _trial_steps(step: Step, parts: dict[Bucket, int], to_replay: bool) -> str |
     """
     for again in (False, True)[: 1 + to_replay]:
         for step.bucket, step.parts in parts.items():
-            set_training(step.model, too_short_for_norms(step.bucket, step.recipe))
+            set_training(step.model, not step.bucket.typical)
             step.rows.fill_(int(step.bucket.members[0]))
             before, step.moves_parameters = _python_state(step.model), False
             try:

@@ -10,6 +10,16 @@ from reasoning_bench.contracts.answers import UNNAMED
 from reasoning_bench.data.labelled import Labelled
 
 
+class NamedOutputs(Data):  # type: ignore[misc]
+    """PyG would shift and join an output by its name, were that to contain `index` or `batch`."""
+
+    def __inc__(self, key: str, *rest: Any) -> Any:
+        return 0 if key.startswith(("y_", "scored_")) else super().__inc__(key, *rest)
+
+    def __cat_dim__(self, key: str, *rest: Any) -> Any:
+        return 0 if key.startswith(("y_", "scored_")) else super().__cat_dim__(key, *rest)
+
+
 def as_pyg(data: Labelled) -> list[Any]:
     """An output NAME is `y_NAME`, and `scored_NAME` where the task masks it.
 
@@ -19,7 +29,7 @@ def as_pyg(data: Labelled) -> list[Any]:
     for index, problem in enumerate(data.problems):
         size, features = len(problem.nodes), problem.edge_features
         edges = np.argwhere(~np.eye(size, dtype=bool)) if problem.edges is None else problem.edges
-        graph = Data(
+        graph = (Data if UNNAMED in data.kinds else NamedOutputs)(
             x=torch.tensor(problem.nodes, dtype=torch.float32),
             edge_index=torch.tensor(edges).T.contiguous(),
         )

@@ -69,6 +69,25 @@ def test_accepts_decides_exact_and_satisfies_check(no_workers):
     assert rb.check(AnyLargest).ok
 
 
+def test_a_problem_without_a_scored_answer_is_not_exact(no_workers):
+    rng = np.random.default_rng(0)
+    np.savez(
+        "data",
+        nodes=rng.random((2000, 2, 1)),
+        answers=rng.integers(0, 9, 2000),
+        scored=rng.random(2000) < 0.2,
+    )
+    (cell,) = rb.run("file:path=data.npz", "gnn-max", **SMOKE).cells
+    assert cell["metrics"]["test"]["exact"] == pytest.approx(cell["accuracy"]["test"])
+
+
+def test_pyg_does_not_shift_an_output_that_is_called_index():
+    np.savez(
+        "data", nodes=np.random.default_rng(0).random((50, 2, 1)), **{"answers.index": np.ones(50)}
+    )
+    assert Batch.from_data_list(rb.pyg_data("file:path=data.npz", 3)).y_index.tolist() == [1, 1, 1]
+
+
 def test_check_renumbers_pointers_and_finds_a_tie_settled_by_position():
     @dataclass(frozen=True)
     class FirstLargest(AnyLargest):

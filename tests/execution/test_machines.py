@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import MagicMock
 
 import pytest
 import torch
@@ -13,6 +14,7 @@ from helpers import COMMAND, ROOT, TINY, environment, write
 import reasoning_bench as rb
 from reasoning_bench import machine
 from reasoning_bench.execution import local, runner
+from reasoning_bench.execution.ray_executor import RayExecutor
 from reasoning_bench.training import device
 from reasoning_bench.training.jobs import TrainingJob
 from reasoning_bench.training.messages import Failed
@@ -146,3 +148,12 @@ def test_a_full_standard_output_is_a_clear_error():
         2,
         b"error: cannot write to standard output: No space left on device\n",
     )
+
+
+def test_on_ray_a_cell_takes_a_whole_card(monkeypatch):
+    ray = MagicMock()
+    ray.cluster_resources.return_value = resources = {"CPU": 32, "GPU": 4}
+    ray.nodes.return_value = [{"Alive": True, "Resources": resources}]
+    monkeypatch.setitem(sys.modules, "ray", ray)
+    assert len(RayExecutor("auto", "auto", None, 1, None).slots) == 4
+    assert ray.remote.call_args.kwargs["num_gpus"] == 1

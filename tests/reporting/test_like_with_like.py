@@ -27,6 +27,25 @@ def test_rows_on_replaced_data_are_set_aside_and_named_in_every_format(no_worker
     assert all("Trained on other data, and left out" in text for text in [str(report), *texts])
 
 
+@pytest.mark.parametrize("shards", [1, 3])
+def test_a_rerun_of_every_seed_on_new_data_is_reported_whole(shards, no_workers):
+    nodes = np.random.default_rng(0).random((100, 3, 1))
+    for limit, seeds in ((0.8, 2), (0.7, 3)):
+        np.savez("data", nodes=nodes, answers=nodes.max((1, 2)) > limit)
+        for shard in range(shards):
+            rb.run(
+                "file:path=data.npz",
+                "deepsets",
+                seeds=seeds,
+                shard=f"{shard + 1}/{shards}",
+                **SMOKE,
+            )
+    report = rb.report()
+    assert [one["seed"] for one in report.cells] == [0, 1, 2] and len(
+        report.to_json()["set_aside"]
+    ) == 2
+
+
 def test_a_column_holds_one_set_of_problems(tiny, no_workers):
     harder = "\n    def harder(self):\n        return {'larger': Median(%d)}\n\n    def solve("
     write("median.py", MEDIAN.replace("\n    def solve(", harder % 13))

@@ -59,6 +59,21 @@ def test_a_width_that_the_source_does_not_show(tiny, way, monkeypatch, no_worker
     assert [one["identity"] for one in report.to_json()["set_aside"]] == [cells[1]["identity"]]
 
 
+def test_a_network_that_fails_on_random_inputs_is_still_watched(
+    tiny, monkeypatch, no_workers, caplog
+):
+    picky = "assert batch.nodes.min() < 0; out = self.rest("
+    write(
+        "tiny.py",
+        TINY.replace("tiny.width", WIDTHS["environment"]).replace("out = self.rest(", picky),
+    )
+    for width in ("8", "64"):
+        monkeypatch.setenv("WIDTH", width)
+        found = cell(tiny)
+        assert (found["status"], found["reused"]) == ("done", False)
+    assert "random inputs fail or vary" in caplog.text
+
+
 def test_a_helper_under_a_folder_that_ends_in_packages_is_hashed(monkeypatch):
     write("my-packages/near_helper.py", "WIDTH = 8")
     monkeypatch.syspath_prepend(Path("my-packages").resolve())

@@ -64,12 +64,17 @@ def test_one_large_graph_does_not_pad_the_others():
     assert (16, 6) in shapes and {count for count, objects in shapes if objects == 500} == {1, 2}
 
 
+def test_a_batch_norm_sees_the_usual_sizes_together():
+    sizes = [trained(MaxGNN(norm=norm), task=Order()).batches.buckets for norm in (False, True)]
+    assert [[bucket.objects for bucket in buckets] for buckets in sizes] == [[7, 3], [7]]
+
+
 def test_a_network_that_counts_on_full_padding_gets_it():
     def rigid(model):
         model.register_forward_pre_hook(lambda _, inputs: inputs[0].mask.view(-1, 7).sum() and None)
         return model
 
-    run = trained(MaxGNN(), wrap=rigid, task=Order())
+    run = trained(MaxGNN(norm=False), wrap=rigid, task=Order())
     assert [bucket.objects for bucket in run.batches.buckets] == [7]
 
 
@@ -135,7 +140,7 @@ def test_any_checkpoint_leads_to_the_same_end(monkeypatch, options):
         return model
 
     monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", -1)
-    options = {"architecture": MaxGNN(), "wrap": noisy} | options
+    options = {"architecture": MaxGNN(norm="task" not in options), "wrap": noisy} | options
     whole, messages = training(**options), []
     whole.run(messages.append)
     checkpoints = [one.state for one in messages if isinstance(one, Checkpoint)]

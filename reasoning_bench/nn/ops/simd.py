@@ -121,6 +121,20 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     return _vector(a, b, c), generate
 
 
+@intrinsic
+def lane_sum(_: Any, x: Any) -> Any:
+    """The sum of a vector's lanes, added in pairs."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        (value,), lane, half = arguments, ir.IntType(32), LANES
+        while half := half // 2:
+            swapped = ir.VectorType(lane, LANES)([index ^ half for index in range(LANES)])
+            value = builder.fadd(value, builder.shuffle_vector(value, value, swapped))
+        return builder.extract_element(value, lane(0))
+
+    return types.float32(x), generate
+
+
 def _selection(comparison: str) -> Any:
     @intrinsic
     def select(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
@@ -183,6 +197,11 @@ _define(operator.truediv, "fdiv")
 def add_to(array: Any, index: Any, value: Any) -> None:
     """`array[index] += value`, a vector at a time."""
     store(array, index, load(array, index) + value)
+
+
+@inlined
+def magnitude(x: Any) -> Any:
+    return if_less(x, splat(0), x * splat(-1), x)
 
 
 @inlined

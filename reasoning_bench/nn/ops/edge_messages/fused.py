@@ -36,22 +36,20 @@ class _Layer(Function):
     def forward(ctx: Any, *inputs: Tensor) -> Tensor:
         h, graph, weights = inputs[0], inputs[:4], inputs[4:]
         width = len(weights[0])
-        out, best = (
-            h.new_zeros(*h.shape[:2], width),
-            h.new_empty(*h.shape[:2], width + -width % LANES),
-        )
-        launch(kernels.edges_forward, as_arrays(*graph, out, best), as_arrays(*weights))
-        ctx.save_for_backward(*graph, best, *weights)
+        out = h.new_zeros(*h.shape[:2], width)
+        notes = h.new_empty(2, *h.shape[:2], width + -width % LANES).unbind()
+        launch(kernels.edges_forward, as_arrays(*graph, out, *notes), as_arrays(*weights))
+        ctx.save_for_backward(*graph, *notes, *weights)
         return out
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, d_out: Tensor) -> Any:
         saved, (for_h, for_features, *_) = ctx.saved_tensors, ctx.needs_input_grad
-        (h, features), weights = saved[:2], saved[5:]
+        (h, features), weights = saved[:2], saved[6:]
         d_h, d_features, *totals = zeros_like(
             h if for_h else h[:, :0], features if for_features else features[..., :0], *weights
         )
-        batched = as_arrays(*saved[:5], d_out, d_h, d_features)
+        batched = as_arrays(*saved[:6], d_out, d_h, d_features)
         launch(kernels.edges_backward, batched, as_arrays(*weights), as_arrays(*totals))
         return d_h if for_h else None, d_features if for_features else None, None, None, *totals

@@ -1,7 +1,7 @@
 """CPU kernels for a whole layer of message passing along edges, with two layers in a message.
 
-They take one graph at a time, skip its padding, and keep nothing per edge: the backward pass
-computes the messages again. `sign` is 1 for max, -1 for min and 0 for sum.
+They take one graph at a time, skip its padding, and keep nothing per edge.
+`sign` is 1 for max, -1 for min and 0 for sum.
 """
 
 from typing import Any
@@ -24,6 +24,7 @@ from reasoning_bench.nn.ops.simd import (
     fma,
     if_at_most,
     if_equal,
+    if_less,
     kernel,
     load,
     relu,
@@ -31,6 +32,8 @@ from reasoning_bench.nn.ops.simd import (
     store,
     through_relu,
 )
+
+TIED, NONE = -1, -2  # in place of a winner: several messages are equal, or there is none
 
 
 @kernel
@@ -68,8 +71,11 @@ def _hidden(x: Array, features: Array, edges: Array, used: Array, real: Array, s
 
 @kernel
 def edges_forward(batched: Arrays, weights: Arrays) -> None:
-    """`best` keeps each node's greatest message, before the bias and with `sign` applied."""
-    x, features, edges, used, out, best = batched
+    """`best` keeps each node's greatest message, before the bias and with `sign` applied.
+
+    `winners` keeps which of the real edges sent it.
+    """
+    x, features, edges, used, out, best, winners = batched
     first, first_bias, last, last_bias, signs = weights
     (objects, width), slots, sign = out.shape[1:], used.shape[1], signs[0]
     space, real = _workspace(x, slots, first, first_bias), np.empty(slots, np.int64)
@@ -81,7 +87,7 @@ def edges_forward(batched: Arrays, weights: Arrays) -> None:
     degrees = np.empty(objects, np.int64)
     for b in range(len(x)):
         count = _hidden(x[b], features[b], edges[b], used[b], real, space)
-        degrees[:] = 0
+        degrees[:], winners[b] = 0, NONE
         sums[:] = -np.inf if sign else 0
         if sign:
             multiply(hidden, last_t, messages, count)
@@ -91,6 +97,8 @@ def edges_forward(batched: Arrays, weights: Arrays) -> None:
             for k in range(0, sums.shape[1], LANES):
                 if sign:
                     new, old = load(messages, (i, k)), load(sums, (u, k))
+                    unbeaten = if_equal(old, new, splat(TIED), load(winners, (b, u, k)))
+                    store(winners, (b, u, k), if_less(old, new, splat(i), unbeaten))
                     store(sums, (u, k), if_equal(old, old, if_at_most(new, old, old, new), old))
                 else:
                     add_to(sums, (u, k), load(hidden, (i, k)))
@@ -111,8 +119,8 @@ def edges_forward(batched: Arrays, weights: Arrays) -> None:
 
 @kernel
 def edges_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
-    """Messages that tie share their gradient evenly, as in PyG."""
-    x, features, edges, used, best, d_out, d_x, d_features = batched
+    """Only winners have a gradient. If any tie, all messages are computed again to share it."""
+    x, features, edges, used, best, winners, d_out, d_x, d_features = batched
     first, first_bias, last, _, signs = weights
     (objects, width), slots, sign, inputs = d_out.shape[1:], used.shape[1], signs[0], x.shape[2]
     space, real = _workspace(x, slots, first, first_bias), np.empty(slots, np.int64)
@@ -121,7 +129,8 @@ def edges_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
     own_w, other_w = padded(first[:, :inputs]), padded(first[:, inputs : 2 * inputs])
     d_own_t, d_other_t = scratch(inputs, width)[:inputs], scratch(inputs, width)[:inputs]
     d_edge_t, d_last_t = scratch(len(edge_t), width)[: len(edge_t)], scratch(width, width)[:width]
-    d_bias, d_last_bias = scratch(1, width), scratch(1, width)
+    d_bias, d_last_bias, d_last = scratch(1, width), scratch(1, width), scratch(width, width)
+    degrees = np.empty(objects, np.int64)
     d_rows, ties = scratch(objects, width), scratch(objects, width)
     d_own, d_other = scratch(objects, width), scratch(objects, width)
     messages, d_hidden = scratch(slots, width), scratch(max(slots, objects), width)
@@ -130,7 +139,9 @@ def edges_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
         count = _hidden(x[b], features[b], edges[b], used[b], real, space)
         for u in range(objects):
             copy_row(d_out[b], u, d_rows, u, width)
-        if sign:
+        if sign and not (winners[b, :, :width] == TIED).any():
+            _through_winners(hidden, winners[b], d_out[b], last_w, count, d_hidden, d_last)
+        elif sign:
             multiply(hidden, last_t, messages, count)
             _share_among_winners(messages, best[b], edges[b], real[:count], d_rows, ties)
             add_product(hidden, messages[:count], d_last_t)
@@ -140,14 +151,12 @@ def edges_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
                 copy_row(best[b], u, ties, u, width)
             add_product(ties, d_rows[:objects], d_last_t)
             multiply(d_rows, last_w, d_hidden, objects)
-        d_own[:], d_other[:] = 0, 0
+        d_own[:], d_other[:], degrees[:] = 0, 0, 0
         for i in range(count):
             slot = real[i]
             v, u = edges[b, slot, 0], edges[b, slot, 1]
+            degrees[u] += 1
             for k in range(0, d_own.shape[1], LANES):
-                add_to(
-                    d_last_bias, (0, k), load(messages, (i, k)) if sign else load(d_rows, (u, k))
-                )
                 passed = through_relu(load(hidden, (i, k)), load(d_hidden, (i if sign else u, k)))
                 add_to(d_own, (u, k), passed)
                 add_to(d_other, (v, k), passed)
@@ -162,6 +171,8 @@ def edges_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
         for u in range(objects):
             for k in range(0, d_own.shape[1], LANES):
                 add_to(d_bias, (0, k), load(d_own, (u, k)))
+                heard = min(degrees[u], 1) if sign else degrees[u]
+                add_to(d_last_bias, (0, k), splat(heard) * load(d_rows, (u, k)))
         if d_x.shape[1]:
             multiply(d_own, own_w, from_own, objects)
             multiply(d_other, other_w, from_other, objects)
@@ -171,6 +182,31 @@ def edges_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
                 copy_row(from_own, u, d_x[b], u, inputs)
     add_transposed(np.concatenate((d_own_t, d_other_t, d_edge_t)), d_bias, totals[0], totals[1])
     add_transposed(d_last_t, d_last_bias, totals[2], totals[3])
+    for c in range(width):
+        for k in range(width):
+            totals[2][c, k] += d_last[c, k]
+
+
+@kernel
+def _through_winners(
+    hidden: Array,
+    winners: Array,
+    d_out: Array,
+    last: Array,
+    count: int,
+    d_hidden: Array,
+    d_last: Array,
+) -> None:
+    d_hidden[:count] = 0
+    for u in range(len(d_out)):
+        for c in range(d_out.shape[1]):
+            if winners[u, c] >= 0:
+                i, gradient = np.uint64(winners[u, c]), splat(d_out[u, c])
+                for k in range(0, hidden.shape[1], LANES):
+                    store(d_last, (c, k), fma(gradient, load(hidden, (i, k)), load(d_last, (c, k))))
+                    store(
+                        d_hidden, (i, k), fma(gradient, load(last, (c, k)), load(d_hidden, (i, k)))
+                    )
 
 
 @kernel

@@ -18,10 +18,7 @@ from torch.utils.checkpoint import checkpoint
 
 from reasoning_bench.nn.ops.dispatch import operation
 from reasoning_bench.nn.ops.linear.plain import linear
-
-# Floats in one tile of pairs. A CPU tile stays in cache; a GPU wants as few launches as fit.
-CPU_TILE = 2**18
-ACCELERATOR_TILE = 2**26
+from reasoning_bench.nn.ops.tiles import ACCELERATOR_TILE, CPU_TILE
 
 
 @operation
