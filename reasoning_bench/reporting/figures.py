@@ -25,6 +25,7 @@ FAMILY_COLOURS = {
     "relaxation": "#009E73",
     "subsets": "#CC79A7",
     "attention": "#D55E00",
+    "triples": "#882255",
     "recurrent": "#000000",
 }
 OTHER_COLOUR = "#56B4E9"

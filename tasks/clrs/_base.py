@@ -1,6 +1,6 @@
 """What the CLRS tasks share: drawing one problem at a time, the protocol's sizes, and budgets."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar, Self
 
@@ -31,10 +31,12 @@ def published(triplet_gmpnn: float, g_forgetnet: float, cold: float) -> tuple[rb
 class Clrs(rb.Task):
     """A task defines `draw`, the textbook's `algorithm`, and a `solve` that works another way."""
 
+    aligned = "triples"
     reference = "gnn-recurrent"
     headline = "more-objects"
     problems_per_draw = 64
     columns: ClassVar[Sequence[rb.Column | str]] = ("key",)
+    for_triples: ClassVar[Mapping[str, Any]] = {}  # options, chosen on problems of size 32
 
     def draw(self, rng: Rng) -> rb.Problem:
         raise NotImplementedError
@@ -69,8 +71,16 @@ class Clrs(rb.Task):
         scored = 1_024 if all(kind.per == "problem" for kind in kinds) else 128
         sizes = {"validation_size": 2 * scored, "test_size": 2 * scored, "harder_size": scored}
         if preset == "quick":
-            return sizes | {"train_size": 10_000, "steps": 2_000, "batch_size": 16}
-        return sizes | {"train_size": 50_000, "steps": 10_000, "batch_size": 32}
+            return sizes | {
+                "train_size": 20_000,
+                "steps": 3_500,
+                "batch_size": 16,
+                "validations": 5,
+            }
+        return sizes | {"train_size": 50_000, "steps": 20_000, "batch_size": 16}
+
+    def suggestions(self, preset: str) -> dict[str, Mapping[str, Any]]:
+        return {"triples": self.for_triples}
 
 
 @dataclass(frozen=True)

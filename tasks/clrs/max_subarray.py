@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import ClassVar
 
 import reasoning_bench as rb
 
@@ -16,6 +17,7 @@ class MaxSubarray(Sized):
     name = "clrs-max-subarray"
     published = published(76.4, 79.0, 87.9)
     columns = (rb.Column("key", "scaled"),)
+    for_triples: ClassVar = {"ranges": True}
 
     def answer(self) -> dict[str, rb.Pointer]:
         return {"start": rb.Pointer(), "end": rb.Pointer()}

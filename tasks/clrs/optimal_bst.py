@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class OptimalBST(Sized):
     name = "clrs-optimal-bst"
     published = published(73.8, 83.6, 82.7)
     columns = (rb.Column("p", "scaled"), rb.Column("q", "scaled"))
+    for_triples: ClassVar = {"ranges": True}
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer(per="pair")

@@ -1,6 +1,7 @@
 """Quickselect."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import reasoning_bench as rb
 
@@ -13,6 +14,7 @@ class Quickselect(Sized):
 
     name = "clrs-quickselect"
     published = published(0.5, 6.3, 99.8)
+    for_triples: ClassVar = {"values": False}
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer()

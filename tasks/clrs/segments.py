@@ -1,6 +1,7 @@
 """Segment intersection."""
 
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -20,6 +21,7 @@ class Segments(Clrs):
     name = "clrs-segments"
     published = published(97.6, 99.1, 99.3)
     columns = ("x", "y")
+    for_triples: ClassVar = {"lr": 0.002}
 
     def answer(self) -> rb.Mask:
         return rb.Mask()
@@ -38,6 +40,12 @@ class Segments(Clrs):
         a, b, c, d = problem.nodes.astype(float)
         shares = np.linalg.solve(np.stack([b - a, c - d], axis=1), c - a)  # of the way along each
         return bool(((shares >= 0) & (shares <= 1)).all())
+
+    def recipe(self, preset: str) -> dict[str, Any]:
+        """A step on four points is cheap, and the products that decide it are slow to learn."""
+        steps = 8_000 if preset == "quick" else 48_000
+        more = {"train_size": 100_000, "steps": steps, "batch_size": 32}
+        return super().recipe(preset) | ({} if preset == "smoke" else more)
 
 
 @rb.hookimpl

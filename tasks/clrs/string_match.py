@@ -1,7 +1,7 @@
 """String matching: the naive matcher, and Knuth, Morris and Pratt's."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -52,6 +52,11 @@ class StringMatch(Sized):
     def larger(self) -> Self:
         larger = super().larger()
         return replace(larger, needles=(larger.sizes[0] // 5,))
+
+    def recipe(self, preset: str) -> dict[str, Any]:
+        """Every problem has the largest size, so a step costs three times the usual."""
+        recipe = super().recipe(preset)
+        return recipe | {"steps": recipe["steps"] // 2}
 
 
 @rb.hookimpl

@@ -34,4 +34,4 @@ ALGORITHMS = {
 @rb.hookimpl
 def register_suites() -> list[rb.Suite]:
     weights = {f"clrs-{name}": count for name, count in ALGORITHMS.items()}
-    return [rb.Suite("clrs", list(weights), ["gnn-recurrent"], weights)]
+    return [rb.Suite("clrs", list(weights), ["gnn-recurrent", "triples"], weights)]

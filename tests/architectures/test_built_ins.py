@@ -23,6 +23,7 @@ def build(registry):
     [
         *built_in("architectures"),
         "gnn-recurrent:gated=true,triplets=4,complete=true",
+        "triples:products=0,counts=0,values=false",
         *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],
@@ -46,6 +47,18 @@ def test_set_architectures_decline_graphs(build, spec):
         build(spec, replace(SET, graph=True, objects=4))
 
 
+def test_triples_declines_a_size_that_cannot_fit_with_the_need(build):
+    nodes = torch.zeros(1, 2_000, 10)
+    with pytest.raises(rb.Unsupported, match="2,000 objects would need 13 GB"):
+        build("triples", SET)(rb.Batch(nodes, nodes[..., 0] == 0))
+
+
+def test_triples_sees_the_sum_from_one_object_to_another(build):
+    model = build("triples:ranges=true", rb.Shape(features=1, objects=3, outputs=1, ordered=True))
+    batch = rb.Batch(torch.tensor([[[1.0], [2], [4]]]), torch.ones(1, 3, dtype=bool))
+    assert model.pair_inputs(batch)[0, ..., -1].tolist() == [[1, 3, 7], [3, 2, 6], [7, 6, 4]]
+
+
 def test_nes_declines_large_sets(build):
     with pytest.raises(rb.Unsupported, match="at most 8"):
         build("nes", replace(SET, objects=9))
@@ -61,6 +74,7 @@ def test_nes_declines_large_sets(build):
         "bellman-ford",
         "gnn-recurrent",
         "gnn-recurrent:complete=true",
+        "triples",
     ],
 )
 def test_graph_architectures_see_edges_and_their_features(build, spec):

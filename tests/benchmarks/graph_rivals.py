@@ -4,7 +4,7 @@ import copy
 import itertools
 
 import torch
-from benchmarks.rivals import sequential
+from benchmarks.rivals import kernels, sequential
 from torch import nn
 from torch_geometric.data import Data
 from torch_geometric.loader import DataLoader
@@ -26,32 +26,46 @@ BATCH, BATCHES, LR = 32, 8, 1e-3
 
 
 class GraphWorkload:
-    """`gnn-recurrent` on a task whose nodes point along edges, at one size."""
+    """A task at one size. `pyg` is for `gnn-recurrent`, where nodes point along edges."""
 
-    def __init__(self, task, device="cpu"):
-        task, self.device = rb.task(task), torch.device(device)
-        self.split = sample(task, stream(0, "benchmark"), BATCH * BATCHES)
+    def __init__(self, task, device="cpu", spec="gnn-recurrent", batch=BATCH):
+        task, self.device, self.batch = rb.task(task), torch.device(device), batch
+        self.split = sample(task, stream(0, "benchmark"), batch * BATCHES)
         encoding = Encoding.fit(self.split, task.hints())
         self.data = on_device(self.split, encoding, task.hints(), self.device)
         shape = encoding.shape({"train": self.split}, task.hints())
-        self.model = build(choose(Registry().architectures, "gnn-recurrent").plugin, shape)
-        self.batches = torch.arange(len(self.split), device=self.device).split(BATCH)
+        self.model = build(choose(Registry().architectures, spec).plugin, shape)
+        self.batches = torch.arange(len(self.split), device=self.device).split(batch)
 
-    def ours(self):
-        step = Step(copy.deepcopy(self.model).to(self.device), self.data, Recipe(batch_size=BATCH))
+    def ours(self, fused=True):
+        step = Step(
+            copy.deepcopy(self.model).to(self.device), self.data, Recipe(batch_size=self.batch)
+        )
         step.lr.fill_(LR)
         run, batches = (
-            captured(step) if self.device.type == "cuda" else step,
+            captured(step) if self.device.type == "cuda" and fused else step,
             itertools.cycle(self.batches),
         )
 
         def take():
             step.rows.copy_(next(batches))
             step.loss_sum.zero_()
-            run()
+            with kernels(fused):
+                run()
             return step.loss_sum
 
         return take
+
+    def dense(self):
+        return self.ours(fused=False)
+
+    def round_flops(self):
+        """The matrix products per pair in the rounds of `triples`, with their two gradients."""
+        layer, size = self.model.round, self.data.whole.objects
+        products = layer.project.weight.numel() + layer.out.out_features * (
+            layer.sizes[0] + layer.out.in_features
+        )
+        return 2 * 3 * products * self.batch * size**2 * (2 + (size - 1).bit_length())
 
     def pyg(self):
         """Each edge's reverse and each node's loop are added once, before training."""
@@ -70,7 +84,7 @@ class GraphWorkload:
             graph.link_index, graph.between = links, torch.cat(between, dim=1)
             graph.right = links[0] == torch.tensor(self.split.answers[index])[links[1]]
             graphs.append(graph)
-        batches = itertools.chain.from_iterable(itertools.repeat(DataLoader(graphs, BATCH)))
+        batches = itertools.chain.from_iterable(itertools.repeat(DataLoader(graphs, self.batch)))
         model = PlainRecurrent(copy.deepcopy(self.model), inputs.shape[1]).to(self.device)
         optimiser = torch.optim.AdamW(model.parameters(), LR, betas=(0.9, 0.99), fused=True)
 

@@ -112,6 +112,20 @@ def on_graphs(device):
         )
 
 
+def on_triples(device):
+    print("\n| triples at batch 16 on | ours, ms | plain, ms | ours is | share of torch.mm |")
+    print("|---" * 5 + "|")
+    rate = matrix_rate(device)
+    for task in ("clrs-bellman-ford:sizes=16", "clrs-floyd-warshall:sizes=16", "clrs-dfs:sizes=32"):
+        workload = GraphWorkload(task, device, "triples", 16)
+        steps = {"ours": workload.ours(), "plain": workload.dense()}
+        ours, plain = (float(step()) for step in steps.values())
+        assert abs(ours / plain - 1) < 1e-2, (ours, plain)
+        ours, plain = seconds_per_step(steps, device, 7).values()
+        times = f"{1e3 * ours:,.1f} | {1e3 * plain:,.1f} | {plain / ours:.1f}×"
+        print(f"| {task} | {times} | {workload.round_flops() / ours / rate:.0%} |", flush=True)
+
+
 def growth(device):
     sizes = (25, 50, 100, 250)
     print(
@@ -192,6 +206,7 @@ def main():
         return
     print(f"{hardware(device)}, {arguments.threads} thread(s), torch {torch.__version__}")
     on_graphs(device)
+    on_triples(device)
     print()
     if arguments.only_graphs:
         return

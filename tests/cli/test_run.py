@@ -165,6 +165,7 @@ def test_the_whole_matrix_runs():
             "maxdiff:objects=1000",
             ["gnn-max", "gnn-max:depth=3", "transformer", "gin", "bellman-ford"],
         ),
+        ("clrs-floyd-warshall", "clrs-floyd-warshall:sizes=256", ["triples"]),
         (
             "shortest-path",
             "shortest-path:min_nodes=1000,max_nodes=1000",
@@ -172,11 +173,11 @@ def test_the_whole_matrix_runs():
         ),
     ],
 )
-def test_problems_of_1000_objects_are_scored_within_2_gb(task, test, architectures):
+def test_large_problems_are_scored_within_2_gb(task, test, architectures):
     code = f"""
 import json, resource, reasoning_bench as rb
 recipe = dict(harder_size=24)
-options = dict(tests={test!r}, recipe=recipe, preset="smoke", device="cpu")
+options = dict(tests={test!r}, recipe=recipe, preset="smoke", device="cpu", reference="mlp")
 cells = rb.run({task!r}, {architectures!r}, **options).cells
 print(json.dumps([cells, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss]))"""
     cells, kilobytes = json.loads(

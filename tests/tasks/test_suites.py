@@ -98,8 +98,8 @@ def test_half_the_brackets_are_balanced_and_counting_alone_does_not_tell():
 @pytest.mark.slow
 def test_the_clrs_suite_runs_and_reads_well_in_100_columns():
     found = cli_json("matrix", "--suite", "clrs", *SMOKE)
-    assert [cell["task"] for cell in found["cells"]] == CLRS.tasks
-    assert [(x["tasks"], x["complete"]) for x in found["suites"]] == [(24, True)]
+    assert [cell["task"] for cell in found["cells"]] == sorted(CLRS.tasks * 2, key=CLRS.tasks.index)
+    assert [(x["tasks"], x["complete"]) for x in found["suites"]] == [(24, True)] * 2
     text = cli("report").stdout
     table = text[: text.index("95% interval")].splitlines()
     assert max(map(len, table)) <= 100 and table[-1].split()[-3:] == ["76.0", "82.9", "97.0"]
