@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint tested-versions.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint tested-versions.txt --editable
 
 .PHONY: run test lint benchmark gpu-check parity
 

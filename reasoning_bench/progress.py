@@ -106,8 +106,11 @@ class Progress:
             self.spent += self.costs[cell]
         else:
             self.total -= self.costs[cell]
+        split = record.headline
+        score = percent(record.accuracy(split)) + "%" * (record.accuracy(split) is not None)
+        score += f" on {split}" * (split != "test")
         outcome = {
-            "done": f"{percent(record.accuracy('test'))}% in {duration(record.seconds)}",
+            "done": f"{score} in {duration(record.seconds)}",
             "failed": f"failed: {record.reason}",
             "unsupported": f"n/a: {record.reason}",
         }[record.status] + " (reused)" * result.reused

@@ -107,7 +107,7 @@ def test_the_example_plugins_pass_check():
 
 
 @pytest.mark.slow
-def test_the_example_plugins_train_together_and_reach_tensorboard():
+def test_the_example_plugins_train_together_and_reach_tensorboard(no_workers):
     from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
     files = [
@@ -122,7 +122,7 @@ def test_the_example_plugins_train_together_and_reach_tensorboard():
 
 
 @pytest.mark.slow
-def test_the_blogs_config_runs():
+def test_the_blogs_config_runs(no_workers):
     results = rb.run(
         config=EXAMPLES / "blog.yaml",
         preset="smoke",

@@ -1,6 +1,7 @@
 """Signs that a sound task would still make a poor benchmark."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -32,8 +33,11 @@ def warnings(prepared: PreparedTask) -> Iterator[Finding]:
     repeats = len(np.unique(first_copies(data, bool(prepared.hints.ordered)))) < len(data)
     if not (repeats or fixed_data(prepared.task)):
         return
+    # The share that is dropped depends on the other splits' sizes, and not on this one's.
+    shorter = replace(prepared.recipe, train_size=min(prepared.recipe.train_size, 2_000))
+    recipe = prepared.recipe if fixed_data(prepared.task) else shorter
     try:
-        dataset = draw(prepared.task, prepared.recipe, 0)
+        dataset = draw(prepared.task, recipe, 0)
     except InputError as error:
         cause = "widen the task, or give it a recipe with smaller splits"
         yield Finding("warning", "few", f"with the default recipe, {error}", cause)

@@ -188,12 +188,11 @@ def test_the_unbroken_suspects_pass_and_a_host_read_is_only_a_note():
 
 
 @pytest.mark.slow
-def test_every_built_in_passes():
-    report = cli_json("check")
-    assert len(report["checked"]) == len(built_in("tasks") + built_in("architectures"))
-    assert [(one["plugin"], one["level"]) for one in report["findings"]] == [
-        ("architecture gin", "note")
-    ]
+def test_every_built_in_task_passes():
+    """The architectures are checked in tests/architectures."""
+    report = cli_json("check", *(f"--task={name}" for name in built_in("tasks")))
+    assert len(report["checked"]) == len(built_in("tasks"))
+    assert {(one["level"], one["check"]) for one in report["findings"]} <= {("note", "data")}
 
 
 def test_a_fault_fails_the_command_and_the_function():

@@ -17,7 +17,7 @@ from reasoning_bench.searching.trials import explore
 
 
 @pytest.mark.slow
-def test_shards_cover_the_plan_once_and_report_as_one(tiny):
+def test_shards_cover_the_plan_once_and_report_as_one(tiny, no_workers):
     options = {"architectures": "tiny:width=4", "seeds": 3, **tiny}
     shards = [rb.run("median", shard=f"{n}/2", out=f"shard{n}", **options).cells for n in (1, 2)]
     assert [len(cells) for cells in shards] == [3, 3]
@@ -27,7 +27,7 @@ def test_shards_cover_the_plan_once_and_report_as_one(tiny):
     assert accuracies(rb.run("median", shard="0/2", **options).cells) == accuracies(shards[1])
 
 
-def test_a_dry_run_estimates_and_writes_nothing(tiny):
+def test_a_dry_run_estimates_and_writes_nothing(tiny, no_workers):
     results = rb.run(
         "median",
         ["tiny:mode=slow", "tiny:mode=decline"],
@@ -122,7 +122,7 @@ def test_without_ray_the_error_says_how_to_get_it(tiny, monkeypatch):
         rb.run("median", "tiny", ray="auto", **tiny)
 
 
-def test_a_curve_gives_every_size_the_same_steps_and_test_set(tiny):
+def test_a_curve_gives_every_size_the_same_steps_and_test_set(tiny, no_workers):
     results = rb.curve(
         "median", "tiny:width=4", sizes="400,20,100", target="99%", recipe={"epochs": 1}, **tiny
     )
@@ -151,7 +151,7 @@ SPACE = """
     def build("""
 
 
-def test_tuning_gives_equal_trials_resumes_and_writes_a_config(tiny):
+def test_tuning_gives_equal_trials_resumes_and_writes_a_config(tiny, no_workers):
     write("tiny.py", TINY.replace("\n    def build(", SPACE))
     named = ["tiny:mode=a", "tiny:mode=b"]
     best = rb.search("median", named, trials=4, seeds=1, **tiny).best
@@ -177,7 +177,7 @@ def test_tuning_gives_equal_trials_resumes_and_writes_a_config(tiny):
 
 
 @pytest.mark.slow
-def test_a_search_finds_the_sum_in_counting_even_if_the_task_predicts_otherwise():
+def test_a_search_finds_the_sum_in_counting_even_if_the_task_predicts_otherwise(no_workers):
     write(
         "tally.py",
         """

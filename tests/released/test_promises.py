@@ -61,7 +61,7 @@ def test_stored_weights_predict_as_they_did(release):
             np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-4, err_msg=name)
 
 
-def test_training_gives_the_known_losses_or_its_version_is_raised():
+def test_training_gives_the_known_losses_or_its_version_is_raised(no_workers):
     """If this fails after a deliberate change, raise TRAINING_VERSION and record new cells."""
     known = {observe.name_of(x): x for x in rb.report(TRAINED_BY[TRAINING_VERSION]).cells}
     specs = ["gnn-max:width=4,head=0", "bellman-ford:width=4,head=0"]
@@ -71,7 +71,7 @@ def test_training_gives_the_known_losses_or_its_version_is_raised():
     for cell in cells:
         ours, theirs = map(observe.stored_facts, (cell, known[observe.name_of(cell)]))
         assert ours["data"] == theirs["data"]
-        assert ours["losses"] == pytest.approx(theirs["losses"], rel=1e-4)
+        assert ours["losses"] == pytest.approx(theirs["losses"], rel=2e-3)  # as between CPUs
 
 
 def test_every_released_architecture_has_stored_weights(release):

@@ -25,7 +25,7 @@ def cell(options, **more):
     return only
 
 
-def test_only_edits_that_matter_train_again(tiny):
+def test_only_edits_that_matter_train_again(tiny, no_workers):
     first = cell(tiny)
     write("tiny.py", TINY + "\n# a comment\n")
     write("median.py", MEDIAN + "\nUNUSED = 1\n")
@@ -41,7 +41,7 @@ def test_only_edits_that_matter_train_again(tiny):
     assert "other data, and left out: tiny on median (2 cells)" in str(report)
 
 
-def test_a_reused_cell_stores_what_its_task_now_declares(tiny):
+def test_a_reused_cell_stores_what_its_task_now_declares(tiny, no_workers):
     assert not json.loads(Path(cell(tiny)["path"]).read_text())["is_aligned"]
     declared = 'name = "median"\n    aligned = "tiny"'
     write("median.py", MEDIAN.replace('name = "median"', declared))
@@ -50,7 +50,7 @@ def test_a_reused_cell_stores_what_its_task_now_declares(tiny):
     assert again["reused"] and (stored["aligned"], stored["is_aligned"]) == ("tiny", True)
 
 
-def test_another_test_split_uses_the_stored_weights_and_fresh_does_not(tiny):
+def test_another_test_split_uses_the_stored_weights_and_fresh_does_not(tiny, no_workers):
     first = cell(tiny)
     weights = Path(first["path"]).with_suffix(".safetensors")
     written = weights.stat().st_mtime_ns
@@ -65,7 +65,7 @@ def test_another_test_split_uses_the_stored_weights_and_fresh_does_not(tiny):
 
 
 @pytest.mark.parametrize("suffix", [".json", ".safetensors"])
-def test_a_truncated_file_is_named_and_its_cell_trained_again(tiny, suffix, caplog):
+def test_a_truncated_file_is_named_and_its_cell_trained_again(tiny, suffix, caplog, no_workers):
     first = cell(tiny)
     path = Path(first["path"]).with_suffix(suffix)
     path.write_bytes(path.read_bytes()[:200])
@@ -97,7 +97,7 @@ def test_a_newer_format_is_refused_by_name(tiny, pattern):
     assert json.loads(path.read_text()) == {"format": 99}
 
 
-def test_no_spec_steers_a_path(tiny):
+def test_no_spec_steers_a_path(tiny, no_workers):
     Path("deep/down").mkdir(parents=True)
     (only,) = rb.run(
         "median",
@@ -130,7 +130,7 @@ def test_results_in_format_1_open_whole():
     assert rb.load_model(aligned).predict(path).round().tolist() == [[0, 3, 7]]
 
 
-def test_a_loaded_model_scores_what_its_cell_says():
+def test_a_loaded_model_scores_what_its_cell_says(no_workers):
     options = {"preset": "smoke", "device": "cpu", "reference": "mlp:width=16"}
     (stored,) = rb.run("shortest-path", "mlp:width=16", **options).cells
     test = draw(ShortestPath(), Recipe(**PRESETS["smoke"]), 0).splits["test"]

@@ -14,7 +14,7 @@ from reasoning_bench.data.draw import draw
 NODES = np.random.default_rng(0).integers(0, 100, (200, 4, 2))
 
 
-def test_an_export_is_what_a_run_draws_and_trains_as_a_file():
+def test_an_export_is_what_a_run_draws_and_trains_as_a_file(no_workers):
     cli(
         "export",
         "--task",
