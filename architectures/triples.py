@@ -15,7 +15,8 @@ import reasoning_bench as rb
 from ._shared import HeadLayers, Width
 
 Channels = Annotated[int, rb.Range(0, 256)]
-BYTES_PER_STATE = 100  # what a round and the decoder hold for each number in a pair's state
+# About what is held for each number in a pair's state, and for each score of a triple.
+BYTES_PER_STATE, BYTES_PER_SCORE = 100, 16
 MOST_BYTES = 8e9
 
 
@@ -53,6 +54,7 @@ class Network(nn.Module):
         features = 2 + 3 * shape.positions + 2 * shape.graph * (1 + shape.edge_features)
         features += options.values * 2 * columns + options.ranges * shape.features
         features += options.comparisons * columns**2
+        self.triple_outputs = sum(len(kind.score_axes) == 3 for kind in shape.answers.values())
         self.encode = rb.nn.MLP(features, 2 * width, rectify=True)
         self.first, self.start = rb.nn.MLP(2 * width, width), rb.nn.MLP(2 * width, width)
         self.round = rb.nn.TripleRound(width, options.products, options.counts)
@@ -60,8 +62,9 @@ class Network(nn.Module):
 
     def forward(self, batch: rb.Batch) -> Any:
         options, (count, objects) = self.options, batch.mask.shape
-        if (need := objects**2 * options.width * BYTES_PER_STATE) > MOST_BYTES:
-            raise rb.Unsupported(f"{objects:,} objects would need {need / 1e9:,.0f} GB")
+        per_pair = options.width * BYTES_PER_STATE + self.triple_outputs * objects * BYTES_PER_SCORE
+        if (need := objects**2 * per_pair) > MOST_BYTES:
+            raise rb.Unsupported(f"{objects:,} objects would need about {need / 1e9:,.0f} GB")
         seen = self.encode(self.pair_inputs(batch))  # [batch, i, j, 2 * width]
         start = self.start(seen)
         z = rb.nn.repeat(

@@ -49,8 +49,12 @@ def test_set_architectures_decline_graphs(build, spec):
 
 def test_triples_declines_a_size_that_cannot_fit_with_the_need(build):
     nodes = torch.zeros(1, 2_000, 10)
-    with pytest.raises(rb.Unsupported, match="2,000 objects would need 13 GB"):
+    with pytest.raises(rb.Unsupported, match="2,000 objects would need about 13 GB"):
         build("triples", SET)(rb.Batch(nodes, nodes[..., 0] == 0))
+    with pytest.raises(rb.Unsupported, match="would need about 141 GB"):
+        build("triples", replace(SET, answers={"k": rb.Pointer("pair")}))(
+            rb.Batch(nodes, nodes[..., 0] == 0)
+        )
 
 
 def test_triples_sees_the_sum_from_one_object_to_another(build):

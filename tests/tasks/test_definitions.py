@@ -6,19 +6,15 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 from helpers import built_in
+from samples import assert_solved_alike, drawn
 
 import reasoning_bench as rb
-from reasoning_bench.data.task_calls import sample, stream
 from reasoning_bench.plugins.configured import choose
 
 
 @pytest.fixture
 def task(registry):
     return lambda spec: choose(registry.tasks, spec).plugin
-
-
-def drawn(task, count):
-    return sample(task, stream(0, "test"), count)
 
 
 def treasure(x, value, colour, y=0):
@@ -63,12 +59,9 @@ def test_worked_graphs(task):
 
 @pytest.mark.parametrize("name", built_in("tasks"))
 def test_the_generator_agrees_with_the_solver(task, name):
-    for one in (task(name), *task(name).harder().values()):
-        data = drawn(one, 100 if one == task(name) else 10)
-        for problem, answer in zip(data.problems, data.answers, strict=True):
-            assert np.array_equal(
-                one.solve(problem), answer[: len(problem.nodes)] if answer.ndim else answer
-            )
+    assert_solved_alike(task(name), 100)
+    for harder in task(name).harder().values():
+        assert_solved_alike(harder, 10)
 
 
 def test_maxdiff_spans_its_ranges(task):

@@ -8,29 +8,16 @@ import pytest
 from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, core, write
 from reasoning_bench.tasks.clrs._graphs import Graph
 from reporting.made_up import cell, results, split
+from samples import assert_solved_alike, drawn
 
 import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.draw import draw
-from reasoning_bench.data.task_calls import sample, stream
 from reasoning_bench.execution.dataset_cache import DatasetCache
 from reasoning_bench.plugins.registry import Registry
 
 CLRS = Registry().suites["clrs"]
 QUIET = {"preset": "smoke", "device": "cpu", "quiet": True}
-
-
-def drawn(task, count):
-    return sample(task, stream(0, "test"), count)
-
-
-def assert_solved_alike(task, count):
-    data = drawn(task, count)
-    for index, problem in enumerate(data.problems):
-        solved = task.solve(problem)
-        for name, answer in data.answer(index).items():
-            assert np.ma.allequal(answer, solved[name] if isinstance(solved, dict) else solved)
-    return data.problems
 
 
 def test_the_published_means_follow_from_the_weights():
