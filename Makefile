@@ -1,6 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint tested-versions.txt --editable
+# Bytecode is written on first use and not at install. Without it, each process would compile torch.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint benchmark gpu-check parity
 
