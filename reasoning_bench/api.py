@@ -4,24 +4,28 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from reasoning_bench.contracts.task import Task
+from reasoning_bench.elsewhere import store_predictions
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution.dry_run import dry_run
 from reasoning_bench.execution.runner import Runner
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.curve import checked_target, curve_cells
-from reasoning_bench.planning.export import exported
+from reasoning_bench.planning.one_split import OneSplit
 from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner
 from reasoning_bench.planning.request import make_request
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.progress import Progress
 from reasoning_bench.reporting.results import DEFAULT_TARGET, Results
+from reasoning_bench.reporting.stored import beside_its_peers, write_page
+from reasoning_bench.training.own_loop import EncodedSplit
 
 
 def run(task: Any = None, architectures: Any = None, **options: Any) -> Results:
     """Train architectures on a task: by default the MLP, the three GNNs and the aligned one.
 
-    A task or an architecture is a spec, a mapping, a class or an instance.
+    A task or an architecture is a spec, a mapping, a class or an instance. A task may also be a
+    list or a data set of PyG or NetworkX graphs.
     """
     planner = _planner_for(task, architectures, options)
     pairings = [
@@ -69,7 +73,29 @@ def search(
     from reasoning_bench.searching.search import search_structures
 
     planner = _planner_for(task, architectures, options)
-    return search_structures(planner, trials, Progress(planner.request.quiet))
+    results = search_structures(planner, trials, Progress(planner.request.quiet))
+    if results.cells and not planner.request.dry_run:
+        write_page(planner.request.out)
+    return results
+
+
+def score(
+    task: Any, predictions: Any, name: str, *, split: str = "test", seed: Any = 0, **options: Any
+) -> Results:
+    """Score answers to a split's problems, and store them as a cell whose architecture is `name`.
+
+    `predictions` is an array, a list, a mapping of named outputs, or the path of a file.
+    """
+    planner = _planner_for(task, None, options)
+    cell = store_predictions(planner, OneSplit(planner.only_task(), split, seed), predictions, name)
+    write_page(planner.request.out)
+    return beside_its_peers(cell, planner.request.out)
+
+
+def dataset(task: Any, split: str = "train", *, seed: int = 0, **options: Any) -> EncodedSplit:
+    """A split as a torch `Dataset`, encoded as it is for the built-in architectures."""
+    chosen = OneSplit(_planner_for(task, None, options).only_task(), split, seed)
+    return EncodedSplit(chosen.data, chosen.ordinary.splits, chosen.prepared.hints)
 
 
 def pyg_data(
@@ -78,7 +104,7 @@ def pyg_data(
     """Raw problems as PyG `Data`, with the answer as `y`. A set becomes a complete graph."""
     from reasoning_bench.training.pyg_data import as_pyg
 
-    return as_pyg(exported(_planner_for(task, None, options), count, seed, split)[0])
+    return as_pyg(OneSplit(_planner_for(task, None, options).only_task(), split, seed).first(count))
 
 
 def task(spec: Any, plugins: Iterable[object] = ()) -> Task:
@@ -97,4 +123,7 @@ def _carry_out(planner: Planner, cells: list[Cell], target: float | None = None)
     with Runner(planner, Progress(planner.request.quiet)) as runner:
         if planner.request.dry_run:
             return dry_run(runner, cells)
-        return Results(runner.run(cells), target=target)
+        finished = runner.run(cells)
+    if finished:
+        write_page(planner.request.out, target)
+    return Results(finished, target=target)

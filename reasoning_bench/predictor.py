@@ -14,7 +14,9 @@ from reasoning_bench.contracts.architecture import Architecture
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.contracts.problems import Problems
 from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.graphs import are_graphs, is_graph, rows_of
 from reasoning_bench.data.labelled import as_given
+from reasoning_bench.data.rows import problems_of
 from reasoning_bench.data.validation import checked_problems
 from reasoning_bench.errors import InputError, blamed_on
 from reasoning_bench.plugins.configured import ConfiguredPlugin, choose
@@ -24,7 +26,7 @@ from reasoning_bench.store.folder import Damaged, Folder, read_record
 from reasoning_bench.store.record import Record
 from reasoning_bench.training.behaviour import observe
 from reasoning_bench.training.device_split import DeviceSplit
-from reasoning_bench.training.evaluate import batch_sizes, predict
+from reasoning_bench.training.evaluate import batch_sizes, device_of, predict
 from reasoning_bench.training.network import restore, shape_from_json
 
 logger = logging.getLogger(__name__)
@@ -38,19 +40,23 @@ class Predictor:
     ) -> None:
         self.module, self._spare, self._encoding, self._hints = load(), load(), encoding, hints
 
-    def predict(self, problems: Problems | ArrayLike) -> Any:
-        """Answers to raw problems, or to an array [problems, objects, features].
+    def predict(self, problems: Problems | ArrayLike, probabilities: bool = False) -> Any:
+        """Answers to raw problems, to graphs, or to an array [problems, objects, features].
 
-        They are one array, or a mapping where the task's outputs have names.
+        They are one array, or a mapping where the task's outputs have names. With `probabilities`,
+        a class or a pointer has a last axis of chances, and a mask is the chance of yes.
         """
+        if is_graph(problems) or are_graphs(problems):
+            problems = problems_of(rows_of([problems] if is_graph(problems) else problems))
         raw = checked_problems(problems if isinstance(problems, Problems) else Problems(problems))
         if not len(raw):
             raise InputError("there are no problems to predict")
-        encoding, device = self._encoding, next(self.module.parameters()).device
+        encoding, device = self._encoding, device_of(self.module)
         data = DeviceSplit(encoding.kinds, device, encoding.inputs(raw, self._hints))
         for note in encoding.unseen(raw, self._hints):
             logger.warning("%s", note)
-        predicted, _ = predict(self.module, data, batch_sizes(self._spare.to(device), data))
+        sizes = batch_sizes(self._spare.to(device), data)
+        predicted, _ = predict(self.module, data, sizes, probabilities)
         return as_given(encoding.decode(predicted))
 
 
@@ -68,6 +74,8 @@ def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] =
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except Damaged as error:
         raise InputError(f"{path} is not a whole cell: {error}") from None
+    if record.elsewhere:
+        raise InputError(f"{path} has no model, as its predictions were made elsewhere")
     if record.shape is None or record.encoding is None:
         raise InputError(f"{path} has no model; the cell is {record.status}: {record.reason}")
     weights = Folder(path.parent).weights(record, path.with_suffix(".safetensors"))
@@ -82,14 +90,21 @@ def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] =
     with blamed_on(f"the weights in {path.parent} do not load into {spec.name!r} as it is now"):
         load = partial(restore, architecture.plugin, shape, weights)
         predictor = Predictor(load, encoding, task.plugin.hints())
-        if _has_changed(architecture, record, encoding.kinds):
-            logger.warning(
-                "The code of %s has changed since %s was trained, so its predictions may not be "
-                "those that were scored.",
-                spec.name,
-                path,
-            )
+        warn_if_changed(architecture, record, path)
     return predictor
+
+
+def warn_if_changed(
+    architecture: ConfiguredPlugin[Architecture], record: Record, path: Path
+) -> None:
+    assert record.encoding
+    if _has_changed(architecture, record, Encoding.from_json(record.encoding).kinds):
+        logger.warning(
+            "The code of %s has changed since %s was trained, so its predictions may not be "
+            "those that were scored.",
+            architecture.name,
+            path,
+        )
 
 
 def _has_changed(

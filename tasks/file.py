@@ -1,6 +1,5 @@
 """A user's own arrays as a task."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +19,7 @@ Per = Literal["problem", "node", "edge", "pair"]
 
 @dataclass(frozen=True)
 class File(rb.Task):
-    """Problems and answers from an .npz file in the format of `export`: file:path=data.npz.
+    """Problems and answers from a file in a format of `export`: file:path=data.npz or data.jsonl.
 
     What the parameters leave open is taken from the file's own declarations, or else inferred.
     """
@@ -53,10 +52,11 @@ class File(rb.Task):
                 answers[name] = outputs[name].argmax(axis=1)
         return problems, answers["answer"] if list(answers) == ["answer"] else answers
 
+    def dataset_splits(self) -> Any:
+        return self._file.split
+
     def hints(self) -> rb.Hints:
-        return rb.Hints(
-            ordered=self._declared.get("ordered") if self.ordered is None else self.ordered
-        )
+        return rb.Hints(ordered=self._declared_order if self.ordered is None else self.ordered)
 
     def as_test_of(self, training: rb.Task) -> rb.Task:
         """Read as the training task is, unless the spec says otherwise."""
@@ -70,12 +70,17 @@ class File(rb.Task):
 
     def __getstate__(self) -> dict[str, Any]:
         """Workers are sent their share of the data, and need no second copy."""
-        return {name: value for name, value in vars(self).items() if name != "_arrays"}
+        return {
+            name: value for name, value in vars(self).items() if name not in ("_arrays", "_file")
+        }
+
+    @cached_property
+    def _file(self) -> rb.DataFile:
+        return rb.read_data(self.path)
 
     @cached_property
     def _arrays(self) -> tuple[rb.Problems, dict[str, NDArray[Any]]]:
-        problems, answers = rb.read_npz(self.path)
-        outputs = answers if isinstance(answers, dict) else {"answer": answers}
+        problems, outputs = self._file.problems, dict(self._file.outputs)
         for name, values in outputs.items():
             if values.dtype.kind not in "biuf":
                 raise rb.InputError(f"{self.path}: answers must be numbers, not {values.dtype}")
@@ -85,22 +90,18 @@ class File(rb.Task):
         return problems, outputs
 
     @cached_property
-    def _declared(self) -> dict[str, Any]:
+    def _declared_order(self) -> bool | None:
         """A stored model needs only the hints, and loads without its training file."""
-        if not exists(path := expanduser(self.path)):
-            return {}
-        with np.load(path) as file:
-            return {name: file[name].item() for name in ("kinds", "ordered") if name in file}
+        return self._file.ordered if exists(expanduser(self.path)) else None
 
     @cached_property
     def _kinds(self) -> dict[str, Any]:
         names, kinds = list(self._arrays[1]), {}
-        declared = json.loads(self._declared.get("kinds", "{}"))
         for name, kind, per in zip(names, self._each("kind"), self._each("per"), strict=True):
-            if name in declared and not (kind or per or self.classes or self.tolerance):
-                kinds[name] = KINDS[declared[name].pop("kind")](**declared[name])
+            own = dict(self._file.kinds.get(name, {}))
+            if "kind" in own and not (kind or per or self.classes or self.tolerance):
+                kinds[name] = KINDS[own.pop("kind")](**own)
             else:
-                own = declared.get(name, {})
                 implied = "classes" if self.classes else "number" if self.tolerance else None
                 kind, per = kind or implied or own.get("kind"), per or own.get("per")
                 kinds[name] = self._infer(name, kind, per or self._infer_per(name))

@@ -17,7 +17,7 @@ from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.memory import Watcher
 from reasoning_bench.training.meta_device_check import MixedDevices, OneDevice, step_on_meta_device
 from reasoning_bench.training.network import build
-from reasoning_bench.training.outputs import outputs_of
+from reasoning_bench.training.outputs import is_heuristic, outputs_of
 from reasoning_bench.training.random_problems import random_split
 
 FEATURES, EDGE_FEATURES = 3, 2
@@ -103,6 +103,8 @@ class CaseCheck:
 
     def fault_gradients(self) -> Finding | None:
         batch, data = self.batch(), self.data
+        if is_heuristic(self.model, batch, data.kinds):
+            return None
         named = {name: one for name, one in self.model.named_parameters() if one.requires_grad}
         outputs, extra = outputs_of(self.model.train(), batch, data.kinds)
         loss = data.losses(outputs, batch, torch.arange(len(data)), data.whole).mean()
@@ -162,6 +164,8 @@ class CaseCheck:
         )
 
     def fault_devices(self) -> Finding | None:
+        if is_heuristic(self.model, self.batch(), self.data.kinds):
+            return None
         cause = (
             "a tensor made without device=batch.nodes.device, one kept without register_buffer, "
             "or layers in a plain list instead of nn.ModuleList"

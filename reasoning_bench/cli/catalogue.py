@@ -4,7 +4,6 @@ import inspect
 from dataclasses import MISSING
 from typing import Any
 
-import numpy as np
 from rich.console import Group, RenderableType
 
 from reasoning_bench.data.labelled import as_given
@@ -12,6 +11,7 @@ from reasoning_bench.data.task_calls import hints_of, probe
 from reasoning_bench.errors import unknown
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import BUILT_IN, Entry, Registry, needs_parameters
+from reasoning_bench.reporting.problem_text import problem_lines
 from reasoning_bench.reporting.tables import new_table
 from reasoning_bench.reporting.text import plain
 from reasoning_bench.specs import syntax
@@ -89,12 +89,14 @@ class Catalogue:
         columns = [one if isinstance(one, str) else one.name for one in hints_of(task).columns]
         arrays = {name: one for name, one in vars(problem).items() if one is not None and one.size}
         sample = as_json(arrays | answers)
+        lines = problem_lines(problem, hints_of(task), data.kinds, ("answer", answers))
         return item | {
             "answer": repr(as_given(data.kinds)),
             "headline": task.headline,
             "columns": columns,
             "harder": list(task.harder()),
             "sample": sample,
+            "sample_lines": lines,
         }
 
     def _architecture(self, given: str) -> dict[str, Any]:
@@ -134,9 +136,6 @@ def _page(item: dict[str, Any]) -> RenderableType:
     for key in ("suites", "family", "aligned", "answer", "columns", "harder", "headline"):
         if value := item.get(key):
             parts.append(plain(f"{key}: {', '.join(value) if isinstance(value, list) else value}"))
-    for name, values in item.get("sample", {}).items():
-        text = np.array2string(
-            np.asarray(values), 100, precision=2, suppress_small=True, threshold=300
-        )
-        parts.append(plain(f"sample {name}:" + ("\n" if "\n" in text else " ") + text))
+    if lines := item.get("sample_lines"):
+        parts += ["", "A sample problem:", *map(plain, lines)]
     return Group(*parts, "")

@@ -1,15 +1,15 @@
 from pathlib import Path
 from typing import Annotated
 
-from reasoning_bench.cli.options import Config, Plugins, Preset, Settings, flag, recipe_of
+from reasoning_bench.cli.options import Config, Plugins, Preset, Seed, Settings, flag, recipe_of
 from reasoning_bench.errors import InputError
 
 
 def export(
     task: Annotated[str, flag("--task", "SPEC", "The task.")],
-    count: Annotated[str, flag("--count", "N", "How many problems.")],
-    to: Annotated[Path, flag("--to", "FILE.npz", "Where to write them.")],
-    seed: Annotated[str, flag("--seed", "S", "Default 0.")] = "0",
+    to: Annotated[Path, flag("--to", "FILE", "Where to write them: .npz or .jsonl.")],
+    count: Annotated[str | None, flag("--count", "N", "Default: the whole split.")] = None,
+    seed: Seed = "0",
     split: Annotated[
         str, flag("--split", "NAME", "train (the default), validation, test or a harder split.")
     ] = "train",
@@ -18,21 +18,22 @@ def export(
     config: Config = None,
     plugins: Plugins = None,
 ) -> None:
-    """Write a task's raw problems and answers to an .npz file."""
-    from reasoning_bench.data.npz import write_npz
-    from reasoning_bench.planning.export import exported
+    """Write a task's raw problems and answers to an .npz or a JSON Lines file."""
+    from reasoning_bench.data.formats import JSON_LINES, write_data
+    from reasoning_bench.planning.one_split import OneSplit
     from reasoning_bench.planning.planner import Planner
     from reasoning_bench.planning.request import make_request
     from reasoning_bench.reporting.text import counted, printable
 
-    if to.suffix.lower() != ".npz":
-        raise InputError(f"--to must name an .npz file, not {str(to)!r}")
+    if to.suffix.lower() not in (".npz", *JSON_LINES):
+        raise InputError(f"--to must name an .npz file or a .jsonl file, not {str(to)!r}")
     options = {
         "preset": preset,
         "recipe": recipe_of(settings),
         "config": config,
         "plugins": plugins,
     }
-    data, hints = exported(Planner(make_request(task, None, options)), count, seed, split)
-    write_npz(to := to.expanduser(), data, bool(hints.ordered))
+    chosen = OneSplit(Planner(make_request(task, None, options)).only_task(), split, seed)
+    data = chosen.data if count is None else chosen.first(count)
+    write_data(to := to.expanduser(), data, bool(chosen.prepared.hints.ordered))
     print(printable(f"Wrote {counted(len(data), 'problem')} to {to}."))

@@ -9,7 +9,19 @@ from typing import Annotated, Any
 
 import typer
 
-from reasoning_bench.cli import check, curve, export, listing, matrix, new, report, run, search
+from reasoning_bench.cli import (
+    check,
+    curve,
+    export,
+    inspection,
+    listing,
+    matrix,
+    new,
+    report,
+    run,
+    score,
+    search,
+)
 from reasoning_bench.errors import InputError
 from reasoning_bench.version import VERSION
 
@@ -75,6 +87,8 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "new": new.new,
     "check": check.check,
     "export": export.export,
+    "score": score.score,
+    "inspect": inspection.inspect,
 }
 for _name, _command in _COMMANDS.items():
     app.command(_name)(_guarded(_command))

@@ -39,8 +39,12 @@ if TYPE_CHECKING:
     Settings: TypeAlias = Many
     Preset: TypeAlias = str | None
     Config: TypeAlias = str | None
+    Reference: TypeAlias = str | None
+    Out: TypeAlias = str | None
 else:
     Plugins, Settings, Preset, Config = map(_flag_for, ("plugins", "recipe", "preset", "config"))
+    Reference, Out = map(_flag_for, ("reference", "out"))
+Seed = Annotated[str, flag("--seed", "S", "Default 0.")]
 Tasks = Annotated[Many, flag("--task", "SPEC", "A task, as in maxdiff:objects=50.")]
 Architectures = Annotated[
     Many, flag("--arch", "SPEC", "An architecture, as in gnn-sum:layers=2. Repeatable.")
@@ -60,10 +64,8 @@ def experiment(command: Callable[..., "Results"]) -> Callable[..., None]:
                 show(partial, as_json)
             raise typer.Exit(130) from None
         show(results, as_json)
-        if results.cells and not options["dry_run"]:
-            (page,) = results.save(Path(expanduser(options["out"] or "runs")) / "report.html")
-            if not options["quiet"]:
-                print(f"The report is in {page}.")
+        if results.cells and not (options["dry_run"] or options["quiet"]):
+            print(f"The report is in {Path(expanduser(options['out'] or 'runs')) / 'report.html'}.")
         raise typer.Exit(0 if results.ok else 1)
 
     def parameter(name: str, annotation: Any, default: Any = None) -> inspect.Parameter:

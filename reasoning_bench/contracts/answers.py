@@ -88,6 +88,11 @@ class Answer:
     def is_right(self, predicted: Array, truth: Array) -> Array:
         return np.asarray(predicted == truth)
 
+    def mistakes(self, predicted: Array, truth: Array) -> Array:
+        """Where a prediction is wrong, and the truth is not masked."""
+        right = self.is_right(np.ma.getdata(predicted), np.ma.getdata(truth))
+        return np.asarray(~right & ~np.ma.getmaskarray(truth))
+
     def counts(self, predicted: Array, truth: Array, scored: Array) -> tuple[Array, Array]:
         """For each problem, the numerator and the denominator of its score."""
         return _totals(self.is_right(predicted, truth) & scored), _totals(scored)
@@ -108,6 +113,14 @@ class Answer:
         """The predicted answers, with -1 where a choice is NaN."""
         best = scores.max(-1)
         return best.indices.masked_fill(best.values.isnan(), -1)
+
+    def probabilities(self, scores: Tensor, batch: Batch) -> Tensor:
+        """The chance of each choice, along a last axis."""
+        return scores.softmax(-1)
+
+    def as_prediction(self) -> Answer:
+        """The kind that a prediction must be of. It may allow more than a true answer can be."""
+        return self
 
     def _refuse(self, bad: Array, values: Array, rule: str) -> None:
         for index in np.argwhere(bad)[:1]:
@@ -178,6 +191,8 @@ class Number(Answer):
     def decode(self, scores: Tensor, batch: Batch) -> Tensor:
         return scores[..., 0]
 
+    probabilities = decode  # a number has none, and is given as it is
+
 
 @dataclass(frozen=True, repr=False)
 class Mask(Answer):
@@ -203,6 +218,9 @@ class Mask(Answer):
 
     def decode(self, scores: Tensor, batch: Batch) -> Tensor:
         return (scores[..., 0] > 0).long().masked_fill(scores[..., 0].isnan(), -1)
+
+    def probabilities(self, scores: Tensor, batch: Batch) -> Tensor:
+        return scores[..., 0].sigmoid()
 
 
 @dataclass(frozen=True, repr=False)
@@ -274,6 +292,20 @@ class Pointer(Answer):
         scores = scores.masked_fill(~real, NEVER)
         won = scores == _greatest(scores, nodes, batch).gather(1, nodes)
         return _greatest(sources.masked_fill(~won, -1), nodes, batch)
+
+    def probabilities(self, scores: Tensor, batch: Batch) -> Tensor:
+        if not self.along_edges:
+            return self._of_real_objects(scores, batch).softmax(-1)
+        from reasoning_bench.contracts.batch import links
+
+        (sources, nodes, real), objects = links(batch), batch.mask.shape[1]
+        totals = _log_sum_exp(scores, nodes, real, batch).gather(1, nodes)
+        chances = (scores.masked_fill(~real, NEVER) - totals).exp()
+        matrix = chances.new_zeros(len(chances), objects**2)
+        return matrix.scatter_add(1, nodes * objects + sources, chances).view(-1, objects, objects)
+
+    def as_prediction(self) -> Answer:
+        return Pointer(self.per)
 
     def _of_real_objects(self, scores: Tensor, batch: Batch) -> Tensor:
         padding = ~batch.mask.view(len(scores), *[1] * len(self.axes), -1)

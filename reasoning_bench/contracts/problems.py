@@ -76,6 +76,12 @@ class Problems:
         context: ArrayLike | None = None,
     ) -> Self:
         """From unpadded arrays: [objects, features], [edges, 2], [edges, features]."""
+        for shape in map(np.shape, () if edges is None else edges):
+            if len(shape) == 2 and shape[0] == 2 != shape[1]:
+                raise InputError(
+                    f"edges must have the shape [edges, 2], not {list(shape)}, which looks like "
+                    "PyG's edge_index; transpose it"
+                )
         if edges is not None and edge_features is not None:
             lengths = [[len(np.asarray(row)) for row in part] for part in (edges, edge_features)]
             if lengths[0] != lengths[1]:

@@ -56,6 +56,10 @@ class Task:
         """In place of `sample`: all the problems there are, to be split among the three uses."""
         return None
 
+    def dataset_splits(self) -> Sequence[str] | None:
+        """For each problem of `dataset`: "train", "validation" or "test". None leaves it open."""
+        return None
+
     def hints(self) -> Hints:
         """Column names and encodings, and other facts that every architecture is told."""
         return Hints()

@@ -1,6 +1,6 @@
 """The cheap checks of shapes and ranges that all data passes before it is used."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -85,8 +85,6 @@ def _checked_output(given: Any, kind: Answer, problems: Problems) -> tuple[Array
 def _padded(rows: Any, kind: Answer, problems: Problems, shape: tuple[int, ...]) -> Array:
     """One masked array from a list with an entry per problem, each padded or not."""
     arrays = [row if np.ma.isMaskedArray(row) else np.asarray(row) for row in rows]
-    types = {one.dtype for one in arrays if one.size and one is not np.ma.masked}
-    values, masked = np.zeros(shape, np.result_type(bool, *types)), np.zeros(shape, bool)
     for index, array in enumerate(arrays):
         wanted = tuple(lengths(problems, index)[axis] for axis in kind.axes)
         if array.shape not in (wanted, shape[1:]):
@@ -94,6 +92,15 @@ def _padded(rows: Any, kind: Answer, problems: Problems, shape: tuple[int, ...])
                 f"problem {index} has answers of shape {list(array.shape)}, but one for each "
                 f"{kind.per} makes {list(wanted)}"
             )
+    return padded_answers(arrays, shape[1:])
+
+
+def padded_answers(arrays: Sequence[Array], shape: tuple[int, ...]) -> Array:
+    """One masked array [problems, *shape]."""
+    types = {one.dtype for one in arrays if one.size and one is not np.ma.masked}
+    values = np.zeros((len(arrays), *shape), np.result_type(bool, *types))
+    masked = np.zeros(values.shape, bool)
+    for index, array in enumerate(arrays):
         place: Any = (index, *map(slice, array.shape))
         values[place], masked[place] = np.ma.getdata(array), np.ma.getmask(array)
     return np.ma.array(values, mask=masked)

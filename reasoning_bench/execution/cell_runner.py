@@ -1,10 +1,7 @@
 """Completing one cell: reuse it, resume it or train it, then score its harder splits."""
 
-import shlex
-import sys
 import threading
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from reasoning_bench.data.labelled import Labelled
@@ -15,7 +12,7 @@ from reasoning_bench.planning.cells import Cell
 from reasoning_bench.plugins.configured import is_built_in
 from reasoning_bench.plugins.loading import PackedPlugin
 from reasoning_bench.reporting.results import Finished
-from reasoning_bench.store.folder import Folder, now
+from reasoning_bench.store.folder import Folder, provenance
 from reasoning_bench.store.record import ORDINARY, Record, Split
 from reasoning_bench.training.jobs import CellJob, ScoringJob, TrainingJob
 from reasoning_bench.training.messages import (
@@ -115,11 +112,7 @@ class CellRunner:
         if isinstance(outcome, Trained):
             outcome.notes += dataset.notes
             outcome.splits["test"].pool = dataset.pool
-        program = Path(sys.argv[0]).name.replace("__main__.py", "reasoning-bench")
-        facts = {
-            "command": shlex.join([program, *sys.argv[1:]]).encode(errors="replace").decode(),
-            "finished": now(),
-        }
+        facts = provenance()
         facts |= {key: value for key, value in vars(outcome).items() if key in Record.model_fields}
         record = Record.model_validate(planned.model_dump() | facts)
         earlier = self.folder.find(planned) if record.status == "failed" else None

@@ -27,7 +27,8 @@ TRAINING_VERSION = 2
 def of_task(task: Task, example: Labelled) -> str:
     """A task's code, parameters and first problems."""
     code = fingerprint(type(task))
-    return digest(task.name, task.version, values_of(task), code, example.digest())
+    own = [] if (names := task.dataset_splits()) is None else [digest(list(map(str, names)))]
+    return digest(task.name, task.version, values_of(task), code, example.digest(), *own)
 
 
 def of_encoding(example: Labelled, hints: Hints) -> str:
@@ -93,6 +94,11 @@ def of_pairing(
         (architecture.name, architecture.parameters, architecture.code, does),
         departures(Recipe, asdict(recipe)) | {"harder_size": None},
     )
+
+
+def of_predictions(task: ConfiguredPlugin[Task], name: str) -> str:
+    """In place of `of_pairing`, for a model that was trained elsewhere."""
+    return digest("elsewhere", task.name, task.plugin.version, task.parameters, name)
 
 
 def of_cell(pairing: str, seed: int, data: str) -> str:

@@ -19,8 +19,8 @@ def option(flag: str, text: str, default: Any = None, panel: str | None = None) 
 
 @dataclass(frozen=True)
 class Options:
-    seeds: Annotated[int, Range(1, 10_000)] | None = option(
-        "--seeds N", "Run seeds 0 to N-1. Default 1, or 3 with full."
+    seeds: int | tuple[int, ...] | None = option(
+        "--seeds N", "Run seeds 0 to N-1, or a list such as 3,4. Default 1, or 3 with full."
     )
     preset: str = option("--preset NAME", "smoke, quick (the default) or full.", "quick")
     recipe: dict[str, Any] = option(
@@ -28,7 +28,7 @@ class Options:
     )
     config: Path | None = option("--config FILE.yaml", "Read settings from a file. Flags win.")
     plugins: list[Any] = option("--plugin FILE.py", "Load a plugin file. Repeatable.", [])
-    reference: Any = option("--reference SPEC", "Measure gaps from this architecture.")
+    reference: Any = option("--reference SPEC", "Measure gaps from this architecture, or none.")
     tests: list[Any] = option("--test SPEC", "Also test on this task, without training again.", [])
     out: Path = option("--out DIR", "Store cells here. Default runs.", Path("runs"), WHERE)
     device: str = option(

@@ -18,7 +18,7 @@ from reasoning_bench.plugins.configured import (
 )
 from reasoning_bench.plugins.registry import P, Registry, needs_parameters
 from reasoning_bench.specs.parameters import as_json, values_of
-from reasoning_bench.specs.syntax import Spec, normal_key, parse, write
+from reasoning_bench.specs.syntax import Spec, normal_key, normal_name, parse, write
 from reasoning_bench.store.record import StoredSuite
 
 RUN_DEFAULTS = ("mlp", "gnn-min", "gnn-max", "gnn-sum")
@@ -62,6 +62,12 @@ class Planner:
             )
             for choice in choices.values()
         ]
+
+    def only_task(self) -> PreparedTask:
+        prepared, *others = self.prepared_tasks()
+        if others:
+            raise InputError("this takes one task at a time")
+        return prepared
 
     def pairing(self, prepared: PreparedTask, given: object) -> Pairing:
         """Of the learning rates, the spec's wins; then the user's, the task's and the default."""
@@ -110,13 +116,20 @@ class Planner:
         if prepared.task.aligned and not named:
             with blamed_on(f"the aligned architecture of task {prepared.configured.name!r}"):
                 include(self._shortest(prepared, prepared.task.aligned), len(pairings))
-        first = include(reference or self.request.reference or prepared.task.reference, 0)
-        pairings.sort(key=lambda one: one is not first)
-        label = first.architecture.label
-        shared: dict[str, Any] = {"reference": label, "suite": self._suite_of(prepared)}
+        reference, label = reference or self.request.reference or prepared.task.reference, ""
+        if not self.is_none(reference):
+            first = include(reference, 0)
+            pairings.sort(key=lambda one: one is not first)
+            label = first.architecture.label
+        shared: dict[str, Any] = {"reference": label, "suite": self.suite_of(prepared)}
         return [replace(one, is_aligned=self.is_aligned(one), **shared) for one in pairings]
 
-    def _suite_of(self, prepared: PreparedTask) -> StoredSuite | None:
+    def is_none(self, reference: object) -> bool:
+        """Whether it asks for a run without a reference."""
+        named = isinstance(reference, str) and normal_name(reference) == "none"
+        return named and "none" not in self.registry.architectures.entries
+
+    def suite_of(self, prepared: PreparedTask) -> StoredSuite | None:
         """The suite in whose mean the task counts: the one that was asked for, or else any."""
         task = prepared.configured
         for suite in filter(None, (self.suite, *self.registry.suites.values())):
@@ -149,7 +162,7 @@ class Planner:
 
     def cells(self, pairings: Sequence[Pairing], seeds: Sequence[int] | None = None) -> list[Cell]:
         """This shard's cells. Its share depends on the plan alone."""
-        seeds = seeds or self.request.seed_list
+        seeds = seeds or self.request.seed_list()
         if (count := len(pairings) * len(seeds)) > MOST_CELLS:
             raise InputError(f"this asks for {count:,} cells; the limit is {MOST_CELLS:,}")
         index, shards = self.request.shard

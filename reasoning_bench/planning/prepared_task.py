@@ -8,7 +8,7 @@ from typing import Any
 from reasoning_bench.contracts.architecture import Shape
 from reasoning_bench.contracts.recipe import PRESETS, Recipe, steps_for
 from reasoning_bench.contracts.task import Task
-from reasoning_bench.data.draw import fixed_sizes
+from reasoning_bench.data.division import Division
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled, as_given, layout
 from reasoning_bench.data.task_calls import fixed_data, hints_of, kinds_of, probe
@@ -97,7 +97,7 @@ class PreparedTask:
         defaults = dict(PRESETS[self.preset])
         if (whole := fixed_data(self.task)) is not None:
             held_out = {key: size for key, size in {**own, **overrides}.items() if "_size" in key}
-            for key, size in fixed_sizes(self.task, whole, held_out).items():
+            for key, size in Division(self.task, whole).default_sizes(held_out).items():
                 defaults[key] = min(size, defaults.get(key, size))
         values = merge_recipes(defaults, own, overrides)
         if (epochs := values.pop("epochs", None)) is not None:

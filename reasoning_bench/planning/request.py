@@ -1,7 +1,7 @@
 """Everything that a user can ask of a command, merged and checked."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os.path import expanduser
 from pathlib import Path
@@ -9,8 +9,10 @@ from typing import Annotated, Any
 
 from reasoning_bench.contracts.parameters import Range
 from reasoning_bench.contracts.recipe import PRESETS, Recipe
+from reasoning_bench.data.graphs import are_graphs, is_graph
 from reasoning_bench.errors import InputError, unknown
 from reasoning_bench.planning.config import LISTS, read_config
+from reasoning_bench.planning.graph_tasks import as_task
 from reasoning_bench.planning.options import Options
 from reasoning_bench.specs.parameters import convert, fields_of, typed_values
 from reasoning_bench.specs.syntax import normal_keys, normal_name
@@ -22,9 +24,11 @@ class Request(Options):
     architectures: list[Any] = field(default_factory=list)
     pairings: dict[Any, list[Any]] = field(default_factory=dict)  # architectures for one task
 
-    @property
-    def seed_list(self) -> range:
-        return range(self.seeds or (3 if self.preset == "full" else 1))
+    def seed_list(self, first: int = 0, count: int | None = None) -> Sequence[int]:
+        """The seeds that were listed, or else as many as were asked for, from `first` on."""
+        if isinstance(self.seeds, tuple):
+            return [first + seed for seed in self.seeds]
+        return range(first, first + (self.seeds or count or (3 if self.preset == "full" else 1)))
 
 
 def make_request(tasks: object, architectures: object, options: Mapping[str, Any]) -> Request:
@@ -51,10 +55,12 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, Any
         merged["shard"] = _shard(str(merged["shard"]))
     if "out" in merged:
         merged["out"] = Path(expanduser(merged["out"]))
-    if isinstance(merged.get("seeds"), list):
-        raise InputError("seeds is a count, not a list: 'seeds: 3' runs the seeds 0, 1 and 2")
+    for key in merged.keys() & {"tasks", "tests"}:
+        merged[key] = [as_task(one, merged.get("out", Options.out)) for one in merged[key]]
+    if "seeds" in merged:
+        merged["seeds"] = _seeds(merged["seeds"])
     numbers = {one.name: one.type for one in fields(Request)}
-    for key in merged.keys() & {"seeds", "workers", "timeout"}:
+    for key in merged.keys() & {"workers", "timeout"}:
         merged[key] = convert(key, merged[key], numbers[key])
     return Request(**merged)
 
@@ -78,7 +84,20 @@ def merge_recipes(*layers: Mapping[str, Any]) -> dict[str, Any]:
     return merged
 
 
+def _seeds(given: object) -> int | tuple[int, ...]:
+    if isinstance(given, str) and ("," in given or "[" in given):
+        given = [one for one in given.strip().strip("[]").split(",") if one.strip()]
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return int(convert("seeds", given, Annotated[int, Range(1, 10_000)]))
+    seeds = tuple(convert("seeds", one, Annotated[int, Range(0, 9_999)]) for one in given)
+    if not seeds or len(set(seeds)) < len(seeds):
+        raise InputError(f"seeds needs a count, or a list without repeats, not {list(seeds)}")
+    return seeds
+
+
 def _listed(value: object) -> list[Any]:
+    if are_graphs(value) or is_graph(value):
+        return [value]
     if isinstance(value, Iterable) and not isinstance(value, str | Mapping):
         return list(value)
     return [] if value is None else [value]

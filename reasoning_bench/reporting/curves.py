@@ -69,7 +69,7 @@ class Curves:
         return [*lines, ["baseline", *(percent(p.baseline("test")) for p in self.points), ""]]
 
     def sentences(self) -> list[str]:
-        lines = [self.sentence(label) for label in self.labels if label != self.reference]
+        lines = [self.sentence(label) for label in self.labels if self.reference not in (label, "")]
         if max(len(self.crossings(label)) for label in self.labels) == 1:
             lines.append("One seed gives no interval; add --seeds 3 or more.")
         return lines

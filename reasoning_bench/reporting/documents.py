@@ -4,10 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from reasoning_bench.reporting.curves import Curves
 from reasoning_bench.reporting.suites import SuiteTable, suites_of
-from reasoning_bench.reporting.summary import OWN_TRAINING, Comparison, row_labels, titles
+from reasoning_bench.reporting.summary import (
+    ELSEWHERE,
+    OWN_TRAINING,
+    Comparison,
+    row_labels,
+    titles,
+)
 from reasoning_bench.reporting.text import percent, printable
 from reasoning_bench.reporting.wording import (
     SMOKE,
@@ -18,6 +25,7 @@ from reasoning_bench.reporting.wording import (
     legend,
     notes,
 )
+from reasoning_bench.specs.syntax import as_text
 
 _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -34,29 +42,40 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
 }
 
 
-def as_csv(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
-    """One line for each cell and split, then one of the status `remark` for each remark."""
-    buffer = io.StringIO()
-    own = ("task", "task_version", "architecture", "family", "is_aligned", "seed", "status")
-    shared, cost = (
-        ("train_size", "steps", "batch_size", "lr"),
-        ("parameters", "seconds", "identity"),
-    )
-    scores = ("split", "accuracy", "baseline", "problems", "reason")
-    writer = csv.DictWriter(
-        buffer, [*own, *shared, *scores, *cost, "exact", "split_status"], extrasaction="ignore"
-    )
-    writer.writeheader()
+def flat_table(comparisons: Sequence[Comparison]) -> tuple[list[str], list[dict[str, Any]]]:
+    """The columns, and a line for each cell and split. Parameters are as in `task.objects`."""
+    columns = [
+        *("task", "task_version", "architecture", "family", "is_aligned", "seed", "status"),
+        *("train_size", "steps", "batch_size", "lr"),
+        *("split", "accuracy", "baseline", "problems", "reason"),
+        *("parameters", "seconds", "identity", "exact", "split_status", "elsewhere"),
+    ]
+    lines, more = [], set[str]()
     for cell in (cell for one in comparisons for row in one.rows for cell in row.cells):
-        lines = [
+        parameters = {
+            f"{owner}.{key}": as_text(x) if isinstance(x, list) else x
+            for owner in ("task", "architecture")
+            for key, x in getattr(cell, f"{owner}_parameters").items()
+        }
+        splits = [
             vars(x) | {"split": name, "task": cell.task, "split_status": x.status}
             for name, x in cell.splits.items()
         ]
-        for line in lines or [{}]:
-            writer.writerow(
-                {key: _inert(x) for key, x in (vars(cell) | cell.recipe | line).items()}
-            )
-    writer.writerows({"status": "remark", "reason": _inert(remark)} for remark in remarks)
+        for split in splits or [{}]:
+            values = vars(cell) | cell.recipe | split
+            values |= dict.fromkeys(("steps", "batch_size", "lr", "seconds") * cell.elsewhere)
+            lines.append({key: values.get(key) for key in columns} | parameters)
+        more.update(parameters)
+    return columns + sorted(more), lines
+
+
+def as_csv(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
+    """The flat table, then a line of the status `remark` for each remark."""
+    columns, lines = flat_table(comparisons)
+    writer = csv.DictWriter(buffer := io.StringIO(), columns)
+    writer.writeheader()
+    for line in (*lines, *({"status": "remark", "reason": remark} for remark in remarks)):
+        writer.writerow({key: _inert(x) for key, x in line.items()})
     return buffer.getvalue()
 
 
@@ -118,7 +137,8 @@ def _latex_grid(comparisons: Sequence[Comparison]) -> list[str]:
     return [
         "% Accuracy (%), with half the 95% interval over seeds and",
         "% problems where there are several seeds. In parentheses: exact. Bold: aligned. Dagger: a",
-        "% seed failed and is left out. Plus: a loss or an optimiser of its own.",
+        "% seed failed and is left out. Plus: a loss or an optimiser of its own. At sign: made",
+        "% elsewhere, on a budget of its own.",
         "% The gap is that of the aligned architecture, or else of the best on validation.",
         rf"\begin{{tabular}}{{l{'r' * len(comparisons)}}}",
         r"\toprule",
@@ -166,6 +186,7 @@ def _latex_score(comparison: Comparison, label: str) -> str:
     text = rf"\textbf{{{percent(found.value)}}}" if row.first.is_aligned else percent(found.value)
     margin, exact = max(found.high - found.value, found.value - found.low), row.exact(split)
     text += r"$^\dagger$" * bool(row.failed) + "$^+$" * (OWN_TRAINING in row.marks)
+    text += "$^@$" * (ELSEWHERE in row.marks)
     text += rf" $\pm$ {percent(margin)}" * (len(row.done) > 1)
     text += f" ({percent(exact)})" * (exact is not None)
     return text + f" $n={len(row.done)}$" * (len(comparison.seed_counts) > 1)

@@ -14,12 +14,12 @@ from reasoning_bench.files import write_atomically
 from reasoning_bench.reporting import documents, figures, wording
 from reasoning_bench.reporting.curves import Curves
 from reasoning_bench.reporting.suites import suites_of
-from reasoning_bench.reporting.summary import Comparison, row_labels, titles
+from reasoning_bench.reporting.summary import Comparison, recency, row_labels, titles
 from reasoning_bench.reporting.text import printable
 from reasoning_bench.version import VERSION
 
 ENDINGS = (".html", ".md", ".csv", ".tex", ".svg", ".pdf", ".png")
-MOST_ILLUSTRATED = 16  # comparisons on a page; later ones get tables only, to keep it quick
+MOST_ILLUSTRATED = 16  # comparisons on a page; older ones get tables only, to keep it quick
 
 Drawings = dict[str, Callable[[], Figure]]
 
@@ -55,10 +55,9 @@ def save(
 def _drawings(comparison: Comparison, curves: Sequence[Curves]) -> Drawings:
     if not any(row.done for row in comparison.rows):
         return {}
-    drawings: Drawings = {
-        "accuracy": partial(figures.bars, comparison),
-        "learning": partial(figures.learning, comparison),
-    }
+    drawings: Drawings = {"accuracy": partial(figures.bars, comparison)}
+    if any(row.first.curve for row in comparison.rows):
+        drawings["learning"] = partial(figures.learning, comparison)
     if comparison.harder:
         drawings["extrapolation"] = partial(figures.extrapolation, comparison)
     for one in curves:
@@ -73,9 +72,9 @@ def _page(
     def image(draw: Callable[[], Figure]) -> str:
         return "data:image/svg+xml;base64," + base64.b64encode(figures.render(draw, "svg")).decode()
 
-    sections = []
-    for index, (title, one) in enumerate(zip(titles(comparisons), comparisons, strict=True)):
-        drawings = _drawings(one, curves) if index < MOST_ILLUSTRATED else {}
+    sections, newest = [], sorted(comparisons, key=lambda one: recency(one.newest), reverse=True)
+    for title, one in zip(titles(comparisons), comparisons, strict=True):
+        drawings = _drawings(one, curves) if one in newest[:MOST_ILLUSTRATED] else {}
         cells = [cell for row in one.rows for cell in row.cells]
         sections.append(
             {

@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Group, RenderableType
 
 from reasoning_bench.errors import InputError
-from reasoning_bench.reporting import tables
+from reasoning_bench.reporting import documents, tables
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.suites import suites_of
 from reasoning_bench.reporting.summary import Gap, still_improving, summarise
@@ -19,7 +19,7 @@ from reasoning_bench.store.record import ORDINARY, Record
 _AS_STORED = (
     *("task", "architecture", "seed", "status", "reason", "device", "parameters", "seconds"),
     *("task_parameters", "architecture_parameters", "recipe", "tuned", "identity"),
-    *("extra_loss", "optimiser", "captured", "tf32", "headline"),
+    *("extra_loss", "optimiser", "captured", "tf32", "headline", "elsewhere"),
 )
 DEFAULT_TARGET = 0.9
 JSON_FORMAT = 1  # keys are only ever added, whatever becomes of the stored format
@@ -85,13 +85,15 @@ class Results:
         before: Sequence[RenderableType] = (),
         remarks: Sequence[str] = (),
         set_aside: Sequence[SetAside] = (),
+        in_report: bool = False,
     ) -> None:
         self._finished, self._unfinished, self._plan = finished, unfinished, plan
         self._before, self._set_aside = before, set_aside
         self._remarks = [*_sentences(set_aside), *remarks]
         self._comparisons = summarise(one.record for one in finished)
-        # Without a target, as in a report, it takes three sizes to make a curve.
-        self._curves = curves_of(self._comparisons, target or DEFAULT_TARGET, 1 if target else 3)
+        # Among a folder's cells, or without a target, it takes three sizes to make a curve.
+        least = 1 if target and not in_report else 3
+        self._curves = curves_of(self._comparisons, target or DEFAULT_TARGET, least)
         self.best = best
 
     @property
@@ -109,7 +111,7 @@ class Results:
         for comparison in self._comparisons:
             reference, headline = comparison.newest.reference, comparison.headline()
             for row in comparison.rows:
-                if row is comparison.reference:
+                if row is comparison.reference or not reference:
                     continue
                 splits = {
                     x: _gap_json(comparison.gap(row, x)) for x in ("test", *comparison.harder)
@@ -139,6 +141,15 @@ class Results:
         }
         always = {"format": JSON_FORMAT, "cells": self.cells, "gaps": self.gaps}
         return always | {key: value for key, value in extras.items() if value}
+
+    def to_dataframe(self) -> Any:
+        """A pandas `DataFrame` with a row for each cell and split, and the columns of the CSV."""
+        try:
+            import pandas
+        except ImportError:
+            raise InputError("to_dataframe() needs pandas: pip install pandas") from None
+        columns, lines = documents.flat_table(self._comparisons)
+        return pandas.DataFrame(lines, columns=columns)
 
     def save(self, path: str | Path) -> list[Path]:
         """Write .html, .md, .csv or .tex, or figures as .svg, .pdf or .png; return the files."""

@@ -1,6 +1,7 @@
 """Reading result folders as one, in which like is compared only with like."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from os.path import expanduser
 from pathlib import Path
 
@@ -14,6 +15,26 @@ from reasoning_bench.store.record import ORDINARY, Record, Split
 
 def report(*folders: str | Path) -> Results:
     """The stored cells of these folders, by default `runs`. It needs no torch and no plugins."""
+    current, aside, remarks = _read(folders)
+    return Results(current, set_aside=aside, remarks=remarks, in_report=True)
+
+
+def write_page(folder: Path, target: float | None = None) -> None:
+    """Bring the folder's `report.html` up to date with all its cells."""
+    if any(folder.glob("cells/*/*.json")):
+        current, aside, remarks = _read([folder])
+        results = Results(current, set_aside=aside, remarks=remarks, target=target, in_report=True)
+        results.save(folder / "report.html")
+
+
+def beside_its_peers(cell: Finished, folder: Path) -> Results:
+    """A cell that was just stored, and then the others of its table."""
+    table = [one for one in _read([folder])[0] if setting(one.record) == setting(cell.record)]
+    own = [replace(one, reused=False) for one in table if one.path == cell.path]
+    return Results(own + [one for one in table if one.path != cell.path])
+
+
+def _read(folders: Sequence[str | Path]) -> tuple[list[Finished], list[SetAside], list[str]]:
     found: list[Finished] = []
     damaged: list[Path] = []
     for root in dict.fromkeys(Path(expanduser(one)) for one in folders or ["runs"]):
@@ -47,7 +68,7 @@ def report(*folders: str | Path) -> Results:
         _name_learning_rates(cells)
     current = [newest[cell.identity] for cells in tables.values() for cell in cells]
     remarks = [f"Damaged, and left out: {', '.join(map(str, damaged))}."] * bool(damaged)
-    return Results(sorted(current, key=_place), set_aside=aside, remarks=remarks)
+    return sorted(current, key=_place), aside, remarks
 
 
 def _names(cell: Record) -> list[str]:

@@ -23,7 +23,7 @@ from reasoning_bench.store.record import ORDINARY, PublishedScore, Record, Split
 
 # Recipe keys in which the cells of one comparison may differ.
 FREE_KEYS = ("lr", "harder_size", "threads", "capture", "tf32")
-ALIGNED, UNTUNED, IMPROVING, PARTIAL, OWN_TRAINING = "*", "~", "^", "!", "+"
+ALIGNED, UNTUNED, IMPROVING, PARTIAL, OWN_TRAINING, ELSEWHERE = "*", "~", "^", "!", "+", "@"
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,8 @@ class Row:
             bool(self.done) and not first.tuned,
             bool(first.extra_loss or first.optimiser),
         )
-        return ALIGNED * first.is_aligned + UNTUNED * untuned + OWN_TRAINING * own
+        marks = ALIGNED * first.is_aligned + UNTUNED * untuned + OWN_TRAINING * own
+        return marks + ELSEWHERE * first.elsewhere
 
     def shown(self, split: str, with_exact: bool = True) -> str:
         """The accuracy in percent, with any marks that qualify it, or why there is none."""
@@ -170,7 +171,7 @@ class Comparison:
         label = self.newest.reference
         named = [row for row in self.rows if row.label == label]
         # A cell that was reused keeps the label under which it was trained.
-        alike = [row for row in self.rows if row.matches(label)]
+        alike = [row for row in self.rows if label and row.matches(label)]
         return next(iter(named or alike), None)
 
     @property
@@ -199,7 +200,9 @@ class Comparison:
 
     def gap(self, row: Row, split: str | None = None) -> Gap:
         if (reference := self.reference) is None:
-            return Gap(None, 0, None, f"the reference {self.newest.reference} has no cells here")
+            named = self.newest.reference
+            why = f"the reference {named} has no cells here" if named else "there is no reference"
+            return Gap(None, 0, None, why)
         return gap_between(row, reference, split or self.split)
 
 
@@ -245,9 +248,11 @@ def still_improving(cell: Record) -> bool:
     Clearly means by a point and by two standard errors; room means that it ended below 99%.
     """
     early = [p.validation_accuracy for p in cell.curve if p.step <= 0.8 * cell.recipe["steps"]]
+    if not early:
+        return False
     best = cell.accuracy("validation") or 0.0
     error = math.sqrt(2 * best * (1 - best) / cell.splits["validation"].problems)
-    return bool(early) and best < 0.99 and best - max(early) > max(0.01, 2 * error)
+    return best < 0.99 and best - max(early) > max(0.01, 2 * error)
 
 
 def setting(cell: Record, ignoring: Sequence[str] = ()) -> str:

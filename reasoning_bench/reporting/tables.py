@@ -125,7 +125,7 @@ def _gaps(comparisons: Sequence[Comparison]) -> tuple[Table, Table]:
             else "",
         )
         counts = recipe["train_size"], recipe["steps"], recipe["batch_size"], len(row.done)
-        sizes = [f"{count:,}" for count in (*counts, row.first.parameters or 0)]
+        sizes = ["" if x is None else f"{x:,}" for x in (*counts, row.first.parameters)]
         budgets.add_row(plain(title), *sizes, row.shown("train", False))
     return gaps, budgets
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from reasoning_bench.reporting.summary import (
     ALIGNED,
+    ELSEWHERE,
     IMPROVING,
     OWN_TRAINING,
     PARTIAL,
@@ -20,17 +21,16 @@ EXACT = "( ) exact: the share of problems that are wholly right"
 def finding(comparison: Comparison) -> str:
     """The alignment gap in one sentence."""
     row, reference = comparison.headline(), comparison.newest.reference
+    if not reference:
+        return f"No gap to measure on {comparison.task}: there is no reference."
     if row is None or row is comparison.reference:
         return f"No gap to measure on {comparison.task}: {reference} is the reference itself."
     if (gap := comparison.gap(row)).interval is None:
         return f"No gap to measure on {comparison.task}: {gap.reason}."
     aligned = row.first.aligned
     absent = f"the aligned {aligned} did not run" if aligned else "the task declares no aligned one"
-    role = (
-        "the aligned architecture"
-        if row.first.is_aligned
-        else f"the best on validation, as {absent}"
-    )
+    role = "made elsewhere" if row.first.elsewhere else f"the best on validation, as {absent}"
+    role = "the aligned architecture" if row.first.is_aligned else role
     value, low, high = gap.interval.value, gap.interval.low, gap.interval.high
     over = f"{gap.seeds} seeds and " * (gap.over == "seeds") + "test problems"
     place = comparison.task + f", on its {comparison.split} split" * (comparison.split != "test")
@@ -53,20 +53,23 @@ def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
         table.append(
             [
                 f"{row.label} {row.marks}".strip(),
-                f"{row.first.parameters:,}" if row.done else "",
+                "" if row.first.parameters is None else f"{row.first.parameters:,}",
                 str(len(row.done)) if row.done else "",
                 *(row.shown(split, split != "train") for split in splits),
                 "reference" if row is comparison.reference else gap_text(comparison.gap(row)),
                 f"{100 * figure.accuracy:g}" if figure else "",
-                duration(row.seconds) if row.done else "",
+                duration(row.seconds) if row.first.curve else "",
             ]
         )
     table.append(
         ["baseline", "", "", *(percent(comparison.baseline(x)) for x in splits), "", "", ""]
     )
-    if not any(line[-2] for line in table[1:]):
-        table = [[*line[:-2], line[-1]] for line in table]
-    return table
+    needless = {
+        "published": not any(x[-2] for x in table[1:]),
+        gap: not comparison.newest.reference,
+    }
+    columns = [column for column in zip(*table, strict=True) if not needless.get(column[0])]
+    return [list(line) for line in zip(*columns, strict=True)]
 
 
 def legend(comparisons: Sequence[Comparison], with_gaps: bool) -> str:
@@ -78,6 +81,7 @@ def legend(comparisons: Sequence[Comparison], with_gaps: bool) -> str:
         f"{OWN_TRAINING} has a loss or an optimiser of its own": any(
             OWN_TRAINING in row.marks for row in rows
         ),
+        f"{ELSEWHERE} made elsewhere, on a budget of its own": any(r.first.elsewhere for r in rows),
         f"{IMPROVING} still improving": any(row.improving for row in rows),
         f"{PARTIAL} mean of the finished seeds only": any(
             0 < len(r.done) < len(r.cells) for r in rows

@@ -139,7 +139,7 @@ def search_structures(planner: Planner, trials: int | None, listener: Listener) 
         # Only now, with the winner fixed, is the task's prediction read.
         predicted = [prepared.task.aligned] if prepared.task.aligned and not tuning else []
         pairings = _with_tuned_reference(planner, prepared, winners, [*labels, *predicted], tuning)
-        seeds = range(FIRST_FRESH_SEED, FIRST_FRESH_SEED + (request.seeds or FRESH_SEEDS))
+        seeds = request.seed_list(FIRST_FRESH_SEED, FRESH_SEEDS)
         finished = runner.run(planner.cells(pairings, seeds))
 
     winner = ranked(winners)[0]
@@ -230,7 +230,7 @@ def _write_config(planner: Planner, prepared: PreparedTask, pairings: Sequence[P
     config = {
         "tasks": [prepared.configured.label],
         "architectures": [one.architecture.label for one in pairings],
-        "reference": pairings[0].reference,
+        "reference": pairings[0].reference or "none",
         "preset": request.preset,
         "recipe": request.recipe,
         "plugins": files,

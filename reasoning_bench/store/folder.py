@@ -4,6 +4,8 @@ import hashlib
 import json
 import logging
 import re
+import shlex
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -159,6 +161,13 @@ class Folder:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def provenance() -> dict[str, str]:
+    """The fields of a record that say when it was made, and by which command."""
+    program = Path(sys.argv[0]).name.replace("__main__.py", "reasoning-bench")
+    command = shlex.join([program, *sys.argv[1:]]).encode(errors="replace").decode()
+    return {"command": command, "finished": now()}
 
 
 def read_record(path: Path, content: bytes) -> Record:

@@ -32,9 +32,9 @@ class Outcomes(_Stored):
     def counts(self) -> tuple[Array, Array]:
         return unpack(self.right), unpack(self.asked)
 
-    def score(self) -> float:
+    def score(self, problems: Array | slice = slice(None)) -> float:
         """An F1 with nothing to find, and nothing found, is 1."""
-        above, below = self._terms()
+        above, below = (terms[problems] for terms in self._terms())
         return float(above.sum() / below.sum()) if below.any() else 1.0
 
     def values(self) -> Array:
@@ -158,6 +158,7 @@ class Record(_Stored):
     seconds: float = 0.0
     splits: dict[str, Split] = {}
     notes: list[str] = []
+    elsewhere: bool = False  # it holds predictions that were handed in, and no model
     extra_loss: bool = False
     optimiser: str | None = None  # the name of the architecture's own
     curve: list[Point] = []
@@ -180,11 +181,16 @@ class Record(_Stored):
     def _is_whole(self) -> "Record":
         if not {"train_size", "steps", "batch_size"} <= self.recipe.keys():
             raise ValueError("its recipe is incomplete")
-        if self.status == "done":
+        if self.elsewhere:
+            if not (self.splits and all(one.outcomes for one in self.splits.values())):
+                raise ValueError("it was made elsewhere, but lacks its outcomes")
+        elif self.status == "done":
             if any(self.accuracy(name) is None for name in ORDINARY):
                 raise ValueError("it is marked done, but lacks a score")
-            if not self.splits["test"].outcomes or self.parameters is None or not self.curve:
-                raise ValueError("it is marked done, but lacks its outcomes, size or curve")
+            if not self.splits["test"].outcomes or not (self.curve or self.parameters == 0):
+                raise ValueError("it is marked done, but lacks its outcomes or its curve")
+            if self.parameters is None:
+                raise ValueError("it is marked done, but lacks its size")
         return self
 
     @property

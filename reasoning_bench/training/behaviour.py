@@ -52,7 +52,7 @@ def _observe(architecture: Architecture, shape: Shape, low: float) -> Behaviour:
     batch = data.batch(rows, data.whole)
     outputs, extra = outputs_of(model.train(), batch, data.kinds)
     loss = data.losses(outputs, batch, rows, data.whole).mean() + (0 if extra is None else extra)
-    gradients = torch.autograd.grad(loss, trained, materialize_grads=True)
+    gradients = torch.autograd.grad(loss, trained, materialize_grads=True) if trained else [loss]
     parts = scores, scores.diff(dim=0), loss, torch.cat([x.flatten() for x in gradients])
     return _described(architecture, shape, model, list(map(_size, parts)))
 
@@ -60,7 +60,7 @@ def _observe(architecture: Architecture, shape: Shape, low: float) -> Behaviour:
 def _described(
     architecture: Architecture, shape: Shape, model: nn.Module, numbers: list[float]
 ) -> Behaviour:
-    optimiser = architecture.optimiser(model, 1.0)
+    optimiser = architecture.optimiser(model, 1.0) if list(model.parameters()) else None
     groups = [x | {"params": len(x["params"])} for x in getattr(optimiser, "param_groups", ())]
     tensors = *model.named_parameters(), *model.named_buffers()
     sizes = [(name, x.requires_grad, is_lazy(x) or x.shape) for name, x in tensors]

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.batch import Batch
-from reasoning_bench.contracts.problems import Array, real_entries
+from reasoning_bench.contracts.problems import Array
 from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.data.labelled import INPUT_AXES
+from reasoning_bench.training.outputs import losses_of
 
 
 class DeviceSplit:
@@ -56,23 +57,12 @@ class DeviceSplit:
     def losses(
         self, outputs: Mapping[str, Tensor], batch: Batch, rows: Tensor, bucket: Bucket
     ) -> Tensor:
-        """[batch]: the mean, over a problem's outputs, of the mean loss of its scored answers."""
-        losses = []
-        for name, kind in self.kinds.items():
-            scores, targets = outputs[name], _taken(self.targets[name], kind.axes, rows, bucket)
-            if name in self.masks:
-                scored = _taken(self.masks[name], kind.axes, rows, bucket)
-            elif kind.axes:
-                scored = real_entries(kind.axes, batch.mask, batch.edge_mask)
-            else:
-                losses.append(kind.losses(scores, targets, batch))
-                continue
-            if scores.dim() > scored.dim():  # an infinity in the padding would make gradients NaN
-                scores = torch.where(scored[..., None], scores, 0)
-            each = torch.where(scored, kind.losses(scores, targets, batch), 0)
-            total, count = (x[..., None].flatten(1).sum(1) for x in (each, scored))
-            losses.append(total / count.clamp(min=1))
-        return torch.stack(losses).mean(0) if losses[1:] else losses[0]
+        """[batch]: the loss of each of these rows."""
+        targets, masks = (
+            {name: _taken(x, self.kinds[name].axes, rows, bucket) for name, x in group.items()}
+            for group in (self.targets, self.masks)
+        )
+        return losses_of(self.kinds, outputs, batch, targets, masks)
 
 
 def _taken(tensor: Tensor, axes: Sequence[str], rows: Tensor, bucket: Bucket) -> Tensor:

@@ -1,6 +1,7 @@
 """Scoring a model on every problem of a split, in batches sized by memory."""
 
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 from typing import Any
 
@@ -30,7 +31,7 @@ SMALLEST_BUCKET = 32
 class Score:
     split: Labelled
     predicted: dict[str, Array]
-    loss: float
+    loss: float = 0.0
 
     @property
     def accuracy(self) -> float:
@@ -95,6 +96,10 @@ def on_device(
     return DeviceSplit(encoding.kinds, device, inputs, encoding.targets(split), split.masks)
 
 
+def device_of(model: nn.Module) -> torch.device:
+    return next(chain(model.parameters(), model.buffers()), torch.empty(0)).device
+
+
 def batch_sizes(spare: nn.Module, data: DeviceSplit) -> dict[Bucket, int]:
     budget, most = CPU_BATCH if data.device.type == "cpu" else ACCELERATOR_BATCH
     costs = footprints(spare, data, SMALLEST_BUCKET).items()
@@ -103,7 +108,7 @@ def batch_sizes(spare: nn.Module, data: DeviceSplit) -> dict[Bucket, int]:
 
 @torch.no_grad()
 def predict(
-    model: nn.Module, data: DeviceSplit, sizes: dict[Bucket, int]
+    model: nn.Module, data: DeviceSplit, sizes: dict[Bucket, int], probabilities: bool = False
 ) -> tuple[dict[str, Array], float]:
     """Each output's answers, still encoded, and the mean loss if the data has targets."""
     model.eval()
@@ -123,11 +128,12 @@ def predict(
             if data.targets:
                 total += data.losses(outputs, batch, rows, bucket).sum()
             for name, kind in data.kinds.items():
-                answers = kind.decode(outputs[name], batch)
+                read = kind.probabilities if probabilities else kind.decode
+                answers = read(outputs[name], batch)
                 if name not in predicted:
-                    predicted[name] = answers.new_zeros(
-                        len(data), *map(data.whole.length, kind.axes)
-                    )
+                    choices = [kind.width or data.whole.length("node")]
+                    shape = [len(data), *map(data.whole.length, kind.axes), *choices]
+                    predicted[name] = answers.new_zeros(shape[: answers.dim()])
                 place: Any = rows, *map(slice, answers.shape[1:])
                 predicted[name][place] = answers
             left = left[size:]

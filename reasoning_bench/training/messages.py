@@ -51,18 +51,19 @@ class Outcome(Message):
 class Trained(Outcome):
     weights: bytes
     parameters: int
-    seconds: float
     splits: dict[str, Split]
-    curve: list[Point]
-    best_step: int
-    batch_parts: int
     shape: dict[str, Any]
     encoding: dict[str, Any]
-    extra_loss: bool
-    optimiser: str | None
-    captured: bool
     tf32: bool
     notes: list[str]
+    # A heuristic keeps the defaults.
+    seconds: float = 0.0
+    curve: list[Point] = field(default_factory=list)
+    best_step: int | None = None
+    batch_parts: int = 1
+    extra_loss: bool = False
+    optimiser: str | None = None
+    captured: bool = False
     status: str = "done"
 
 

@@ -4,18 +4,17 @@ import platform
 import time
 from dataclasses import replace
 from importlib.metadata import version
+from typing import Any
 
 import torch
 
-from reasoning_bench.contracts.architecture import Architecture, Shape
+from reasoning_bench.contracts.architecture import Architecture
 from reasoning_bench.contracts.task import Task
-from reasoning_bench.data.encoding import Encoding, has_parallel_edges
 from reasoning_bench.errors import Unsupported, describe
 from reasoning_bench.store.record import ORDINARY, Split
 from reasoning_bench.training.behaviour import observe
 from reasoning_bench.training.capture import CaptureFailed
 from reasoning_bench.training.device import hardware, prepare
-from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.jobs import CellJob, Job, ObservingJob, ScoringJob, TrainingJob
 from reasoning_bench.training.loop import Training
 from reasoning_bench.training.memory import is_out_of_memory
@@ -30,8 +29,9 @@ from reasoning_bench.training.messages import (
     Timed,
     Trained,
 )
-from reasoning_bench.training.network import restore, shape_from_json, shape_to_json, to_bytes
+from reasoning_bench.training.network import shape_from_json, shape_to_json, to_bytes
 from reasoning_bench.training.setup import set_up
+from reasoning_bench.training.stored_model import score_stored
 from reasoning_bench.version import VERSION
 
 TIMING_STEPS, TIMING_SECONDS = 10, 0.2
@@ -72,60 +72,49 @@ def _train(job: CellJob, device: torch.device, send: Send) -> Outcome:
             raise RuntimeError("the network has changed since the command began; run it again")
     setup = set_up(architecture, hints, splits, recipe, job.seed, device)
     encoding, shape, probed, training = setup.encoding, setup.shape, setup.probed, setup.training
-    model, step = training.model, training.step
     if not isinstance(job, TrainingJob):
-        return Timed(_step_seconds(training), probed.step_bytes)
-    if job.checkpoint is not None:
-        training.load(job.checkpoint)
-        send(Notice(f"resumes from step {training.done:,}"))
-    training.run(send)
-
+        return Timed(_step_seconds(training) if training else 0.0, probed.step_bytes)
+    model, facts = setup.model, _run(training, job, send) if training else {}
     scores = {name: setup.evaluators[name].score(model).stored(task) for name in ORDINARY}
     scores["test"].notes = encoding.unseen(splits["test"].problems, hints)
     blind = f"Order matters here, but {architecture.name} does not read batch.positions."
+    untrained = f"{architecture.name} has no parameters, so it is scored without training."
     is_blind = shape.ordered and architecture.order_invariant and not probed.reads_positions
     return Trained(
         weights=to_bytes(model.state_dict()),
         parameters=sum(parameter.numel() for parameter in model.parameters()),
-        seconds=training.seconds,
         splits=scores,
-        curve=training.curve,
-        best_step=training.best_point().step,
-        batch_parts=max(training.parts),
         shape=shape_to_json(shape),
         encoding=encoding.to_json(),
-        extra_loss=step.has_extra_loss,
-        optimiser=type(step.optimiser).__name__ if step.optimiser else None,
-        captured=training.capture,
         tf32=recipe.tf32 and device.type == "cuda",
-        notes=[blind] * is_blind,
+        notes=[blind] * is_blind + [untrained] * probed.heuristic,
+        **facts,
     )
+
+
+def _run(training: Training, job: TrainingJob, send: Send) -> dict[str, Any]:
+    """Train, and return what a record says about that."""
+    if job.checkpoint is not None:
+        training.load(job.checkpoint)
+        send(Notice(f"resumes from step {training.done:,}"))
+    training.run(send)
+    step = training.step
+    return {
+        "seconds": training.seconds,
+        "curve": training.curve,
+        "best_step": training.best_point().step,
+        "batch_parts": max(training.parts),
+        "extra_loss": step.has_extra_loss,
+        "optimiser": type(step.optimiser).__name__ if step.optimiser else None,
+        "captured": training.capture,
+    }
 
 
 def _score(job: ScoringJob, name: str, device: torch.device) -> Split:
-    assert job.record.shape and job.record.encoding
     split, task = job.splits[name], job.tasks[name].open()
-    hints, encoding = job.task.open().hints(), Encoding.from_json(job.record.encoding)
-    trained = shape_from_json(job.record.shape, encoding.kinds)
-    shape = replace(
-        trained,
-        steps=task.hints().steps or trained.steps,
-        parallel_edges=has_parallel_edges(split.problems),
-    )
-    notes = encoding.unseen(split.problems, hints)
-
-    def load(shape: Shape) -> torch.nn.Module:
-        return restore(job.architecture.open(), shape, job.weights).to(device)
-
     try:
-        try:
-            spare = load(shape)
-        except RuntimeError:  # it has weights for each step
-            notes.append(
-                f"{job.record.architecture} keeps its {trained.steps} steps, not {shape.steps}."
-            )
-            spare = load(shape := trained)
-        score = Evaluator(split, encoding, hints, spare, device).score(load(shape))
+        plugins = job.task.open(), job.architecture.open()
+        score, notes = score_stored(job.record, job.weights, *plugins, split, task, device)
         return score.stored(task).model_copy(update={"notes": notes})
     except Exception as error:
         failed = not isinstance(error, Unsupported)

@@ -21,7 +21,7 @@ from reasoning_bench.training.capture import RECORDERS
 from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.memory import Watcher, footprints, is_out_of_memory
 from reasoning_bench.training.network import lazy_names
-from reasoning_bench.training.outputs import outputs_of
+from reasoning_bench.training.outputs import is_heuristic, outputs_of
 from reasoning_bench.training.step import Step
 
 CPU_STEP_BYTES = 2**32  # a CPU gives no warning before it runs out, so a larger step is split
@@ -33,7 +33,8 @@ class Probed:
     step_bytes: int
     lazy: dict[str, Tensor]  # the first values of parameters that get their size from the input
     reads_positions: bool
-    not_replayable: str | None  # why a CUDA graph would not do what the step does
+    not_replayable: str | None = None  # why a CUDA graph would not do what the step does
+    heuristic: bool = False  # it has no parameters, and is scored without training
 
 
 def probe(make: Callable[[], nn.Module], data: DeviceSplit, recipe: Recipe) -> Probed:
@@ -46,6 +47,8 @@ def probe(make: Callable[[], nn.Module], data: DeviceSplit, recipe: Recipe) -> P
     read = Watcher(spare, data.largest(first)).read
     if "context" in data.fields and "context" not in read:
         raise Unsupported("it does not read batch.context, which batch.inputs() includes")
+    if is_heuristic(spare, data.largest(first), data.kinds):
+        return Probed({}, 0, {}, "positions" in read, heuristic=True)
     if lazy_names(spare):  # some layers run only in training
         spare.train()(data.largest(first, 2))
     if unused := lazy_names(spare):

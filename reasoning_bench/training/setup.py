@@ -25,7 +25,8 @@ class Setup:
     shape: Shape
     probed: Probed
     evaluators: dict[str, Evaluator]
-    training: Training
+    model: torch.nn.Module
+    training: Training | None  # None for a heuristic
 
 
 def set_up(
@@ -47,6 +48,8 @@ def set_up(
     scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
     evaluators = {name: Evaluator(x, encoding, hints, spare, device) for name, x in scored.items()}
     model = make()  # last, so that the random generators are as it leaves them
+    if probed.heuristic:
+        return Setup(encoding, shape, probed, evaluators, model, None)
     if probed.lazy:
         model.load_state_dict(probed.lazy, strict=False)
     optimiser: object = architecture.optimiser(model, recipe.lr)
@@ -57,4 +60,4 @@ def set_up(
     training = Training(
         Step(model, data, recipe, optimiser), probed, evaluators["validation"], seed
     )
-    return Setup(encoding, shape, probed, evaluators, training)
+    return Setup(encoding, shape, probed, evaluators, model, training)

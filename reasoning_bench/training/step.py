@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.training import muon
 from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.outputs import outputs_of
 
@@ -38,17 +39,29 @@ class Step:
         if any(parameter.dtype != torch.float32 for parameter in self.parameters):
             raise ValueError("the model's parameters must all be float32")
         device = data.device
+        # Muon takes the matrices, which then come last, and AdamW all that comes before them.
+        matrices = sum(map(muon.is_matrix, self.parameters)) * (recipe.optimiser == "muon")
+        if matrices:
+            self.parameters.sort(key=muon.is_matrix)
         sizes = [one.numel() + -one.numel() % ALIGNMENT for one in self.parameters]
         self.weights, self.gradient, self.mean, self.variance = (
             torch.zeros(sum(sizes), device=device) for _ in range(4)
         )
-        self.places, self.gradients = [], []
-        slices = zip(self.weights.split(sizes), self.gradient.split(sizes), strict=True)
-        for parameter, (weight, gradient) in zip(self.parameters, slices, strict=True):
-            size = parameter.numel()
-            self.places.append(weight[:size].view(parameter.shape))
-            parameter.data = self.places[-1].copy_(parameter.data)
-            self.gradients.append(gradient[:size].view(parameter.shape))
+        self.places, self.gradients, means = (
+            [
+                piece[: parameter.numel()].view(parameter.shape)
+                for parameter, piece in zip(self.parameters, flat.split(sizes), strict=True)
+            ]
+            for flat in (self.weights, self.gradient, self.mean)
+        )
+        for parameter, place in zip(self.parameters, self.places, strict=True):
+            parameter.data = place.copy_(parameter.data)
+        first = len(sizes) - matrices
+        self._for_muon = list(zip(self.places, self.gradients, means, strict=True))[first:]
+        self._for_adamw = [
+            flat[: sum(sizes[:first])]
+            for flat in (self.weights, self.gradient, self.mean, self.variance)
+        ]
         self.rows = torch.zeros(recipe.batch_size, dtype=torch.long, device=device)
         self.lr, self.count, self.loss_sum = (torch.zeros((), device=device) for _ in range(3))
         self.bucket = replace(data.whole, batch_size=recipe.batch_size)
@@ -86,14 +99,19 @@ class Step:
                 parameter.grad = gradient
             self.optimiser.step()
             self.model.zero_grad()
-        elif self.weights.device.type in ("cpu", "cuda"):
+            return
+        for weight, gradient, mean in self._for_muon:
+            change = muon.direction(gradient, mean).add_(weight, alpha=self.recipe.weight_decay)
+            weight.addcmul_(change, self.lr, value=-1)
+        if self.weights.device.type in ("cpu", "cuda"):
             # The kernel behind `torch.optim.AdamW(fused=True)`, without its bookkeeping.
+            weights, gradient, mean, variance = ([flat] for flat in self._for_adamw)
             self.count += 1
             torch._fused_adamw_(
-                [self.weights],
-                [self.gradient],
-                [self.mean],
-                [self.variance],
+                weights,
+                gradient,
+                mean,
+                variance,
                 [],
                 [self.count],
                 lr=self.lr,
@@ -109,13 +127,13 @@ class Step:
 
     def update_unfused(self) -> None:
         """AdamW with its rate and step count on the device, which torch's unfused form lacks."""
-        beta2 = self.recipe.beta2
+        (weights, gradient, mean, variance), beta2 = self._for_adamw, self.recipe.beta2
         self.count += 1
-        self.weights *= 1 - self.lr * self.recipe.weight_decay
-        self.mean.lerp_(self.gradient, 0.1)
-        self.variance.lerp_(self.gradient.square(), 1 - beta2)
-        spread = (self.variance / (1 - beta2**self.count)).sqrt() + 1e-8
-        self.weights -= self.lr * self.mean / (1 - 0.9**self.count) / spread
+        weights *= 1 - self.lr * self.recipe.weight_decay
+        mean.lerp_(gradient, 0.1)
+        variance.lerp_(gradient.square(), 1 - beta2)
+        spread = (variance / (1 - beta2**self.count)).sqrt() + 1e-8
+        weights -= self.lr * mean / (1 - 0.9**self.count) / spread
 
     def state(self) -> dict[str, Tensor]:
         """Every tensor that a step changes, not copied, except those of a plugin's optimiser."""

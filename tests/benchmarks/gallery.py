@@ -12,7 +12,7 @@ import numpy as np
 import reasoning_bench as rb
 from reasoning_bench.data.task_calls import sample, stream
 from reasoning_bench.plugins.registry import Registry
-from reasoning_bench.reporting.drawings import draw_problem
+from reasoning_bench.reporting.drawings import Panel, draw_problems
 from reasoning_bench.reporting.figures import render
 from reasoning_bench.specs import syntax
 from reasoning_bench.specs.parameters import values_of
@@ -68,8 +68,8 @@ def picture(name):
         return sum(int((x.ravel() != nothing[name]).sum()) for name, x in answer.items())
 
     index = max(range(len(data)), key=shown)
-    columns = [x if isinstance(x, str) else x.name for x in task.hints().columns]
-    return partial(draw_problem, data.problems[index], columns, data.kinds, data.answer(index))
+    panel = Panel(data.problems[index], data.answer(index))
+    return partial(draw_problems, [panel], task.hints(), data.kinds)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import reasoning_bench as rb
+from reasoning_bench.cli import options as shared
+from reasoning_bench.cli.options import flag
+
+
+def score(
+    task: Annotated[str, flag("--task", "SPEC", "The task.")],
+    predictions: Annotated[
+        Path, flag("--predictions", "FILE", "Answers in the layout of export: .npz or .jsonl.")
+    ],
+    name: Annotated[str, flag("--name", "NAME", "What tables call the model.")],
+    split: Annotated[str, flag("--split", "NAME", "Default test.")] = "test",
+    seed: shared.Seed = "0",
+    preset: shared.Preset = None,
+    settings: shared.Settings = None,
+    config: shared.Config = None,
+    plugins: shared.Plugins = None,
+    reference: shared.Reference = None,
+    out: shared.Out = None,
+    as_json: shared.AsJson = False,
+) -> None:
+    """Score predictions that were made elsewhere, and store them beside the trained cells."""
+    options = {"preset": preset, "config": config, "plugins": plugins, "reference": reference}
+    recipe = shared.recipe_of(settings)
+    results = rb.score(
+        task, predictions, name, split=split, seed=seed, recipe=recipe, out=out, **options
+    )
+    shared.show(results, as_json)
