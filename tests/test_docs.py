@@ -1,6 +1,7 @@
 """The manual's commands, snippets and examples, at smoke size."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -119,6 +120,19 @@ def test_the_example_plugins_train_together_and_reach_tensorboard(no_workers):
     events = EventAccumulator(str(next(Path("tensorboard/reachable/gat").iterdir()))).Reload()
     assert [event.step for event in events.Scalars("loss")] == [100, 200]
     assert events.Scalars("accuracy/test")[0].value == pytest.approx(cells[1]["accuracy"]["test"])
+
+
+@pytest.mark.slow
+def test_the_own_loop_ends_in_a_row_of_the_report(no_workers):
+    runpy.run_path(EXAMPLES / "own_loop.py")
+    (cell,) = rb.report().cells
+    assert cell["architecture"] == "my loop" and cell["accuracy"]["test"] > 2 * cell["baseline"]
+    assert "my loop" in Path("runs/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_the_run_on_a_pyg_dataset_shows_a_gap(no_workers):
+    assert runpy.run_path(EXAMPLES / "pyg_dataset.py")["results"].gaps[0]["low"] > 0.5
 
 
 @pytest.mark.slow

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from reasoning_bench.contracts.answers import UNNAMED
+from reasoning_bench.contracts.answers import UNNAMED, Answer
 from reasoning_bench.contracts.problems import Array, Problems
 from reasoning_bench.data.labelled import Labelled, with_masks
 from reasoning_bench.data.rows import Row, answers_of, problems_of
+from reasoning_bench.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,16 @@ class DataFile:
     kinds: dict[str, dict[str, Any]] = field(default_factory=dict)
     ordered: bool | None = None
     split: Array | None = None  # for each problem, the name of its split
+
+    def __post_init__(self) -> None:
+        try:
+            for name, stated in self.kinds.items():
+                if name not in self.outputs:
+                    raise InputError(f"{name!r} is not among the outputs {list(self.outputs)}")
+                Answer.from_json(stated if "kind" in stated else {"kind": "mask"} | stated)
+        except (InputError, TypeError, AttributeError) as error:
+            example = '{"answer": {"kind": "pointer", "per": "node"}}'
+            raise InputError(f"kinds must be as in {example}: {error}") from None
 
     @classmethod
     def of_labelled(cls, data: Labelled, ordered: bool) -> "DataFile":

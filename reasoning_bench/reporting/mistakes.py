@@ -116,7 +116,7 @@ class Inspection:
         tally = f"Wrong: {len(self.wrong):,} of {counted(len(self.problems), 'problem')}."
         parts: list[RenderableType] = [plain(heading, "bold"), "", sizes, "", answers, "", tally]
         for index in self._shown:
-            objects = counted(self.problems.sizes[index], "object")
+            objects = counted(len(self.problems[index].nodes), "object")
             parts += ["", plain(f"Problem {index}, with {objects}", "bold")]
             parts += map(plain, self._lines(index))
         return Group(*parts)

@@ -10,7 +10,7 @@ from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.contracts.problems import Array, Problem
 
 WIDTH = 100
-MOST_ROWS = 8  # of columns, and of a matrix
+MOST_ROWS = 10  # of columns, and of a matrix
 
 
 def problem_lines(
@@ -50,7 +50,7 @@ def listed(label: str, entries: Iterable[str]) -> str:
     """As many of the entries as fit in a line."""
     every = list(entries)
     ends = np.cumsum([len(one) + 2 for one in every]) + len(label)
-    fitting = len(every) if not every or ends[-1] <= WIDTH else max(1, (ends <= WIDTH - 16).sum())
+    fitting = len(every) if not every or ends[-1] <= WIDTH else max(1, int(sum(ends <= WIDTH - 16)))
     more = f", and {len(every) - fitting:,} more" * (fitting < len(every))
     return f"{label}: {', '.join(every[:fitting]) or 'none'}{more}"
 
