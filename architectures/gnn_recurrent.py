@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Width
+from ._shared import Growth, HeadLayers, Width, growing_rounds
 
 ENCODED = 16  # numbers in which an object's inputs reach every round
 GATE_BIAS = -3  # a gate starts nearly closed
@@ -27,7 +27,8 @@ class RecurrentGNN(rb.Architecture):
     default_lr = 3e-3
 
     width: Width = 64
-    per_doubling: Annotated[float, rb.Range(0, 1_000)] = 2  # more rounds for twice the objects
+    per_doubling: Growth = 2  # more rounds for twice the objects
+    per_object: Growth = 0  # more rounds for each object beyond those of training
     extra_rounds: Annotated[int, rb.Range(1, 10_000)] = 1
     gated: bool = False  # whether a learnt gate mixes each new state with the old
     triplets: Annotated[int, rb.Range(0, 64)] = 0  # channels of messages over a third object
@@ -46,6 +47,9 @@ class Network(nn.Module):
         super().__init__()
         self.options, width, seen = options, options.width, ENCODED + options.width
         between = 2 * shape.graph * (1 + shape.edge_features)  # an edge, in either direction
+        self.rounds = growing_rounds(
+            shape, options.extra_rounds, options.per_doubling, options.per_object
+        )
         self.encode = rb.nn.MLP(shape.inputs, ENCODED)
         self.messages = rb.nn.MessageLayer(seen, width, "max", edge_features=between)
         self.update, self.norm = rb.nn.MLP(seen + width, width, rectify=True), nn.LayerNorm(width)
@@ -72,7 +76,7 @@ class Network(nn.Module):
             )
 
         start = x.new_zeros(*batch.mask.shape, options.width)
-        h = rb.nn.repeat(one_round, start, batch.mask, options.per_doubling, options.extra_rounds)
+        h = rb.nn.repeat(one_round, start, batch.mask, self.rounds)
         z = torch.cat([x, h], dim=-1)
         return self.head(z, batch, self.triplets and self.triplets(z, batch))
 

@@ -1,8 +1,8 @@
 """Layers and functions for padded batches. None of them reads a value back from the device."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Callable
-from itertools import count as counting
 from itertools import pairwise
 from typing import Literal, TypeGuard, TypeVar, get_args
 
@@ -142,23 +142,16 @@ def adjacency(batch: Batch, features: Tensor | None = None) -> Tensor:
 
 
 def repeat(
-    one_round: Callable[[Tensor], Tensor],
-    state: Tensor,
-    mask: Tensor,
-    per_doubling: float = 2,
-    extra: int = 0,
+    one_round: Callable[[Tensor], Tensor], state: Tensor, mask: Tensor, rounds: Callable[[int], int]
 ) -> Tensor:
-    """Apply a round `extra + ceil(per_doubling * log2(n))` times to a problem of n objects.
+    """Apply a round `rounds(n)` times to a problem of n objects. More objects never get fewer.
 
     `state` is [batch, ...]. Each problem stops by its own size, whatever its padding.
     """
-    sizes = mask.sum(1).view(-1, *[1] * (state.dim() - 1))
-    smallest = int(sizes.min()) if mask.is_cpu else 0  # elsewhere, asking would stall the device
-    for _ in range(extra):
-        state = one_round(state)
-    for done in counting() if per_doubling else ():
-        if (finished := math.floor(2 ** (done / per_doubling))) >= mask.shape[1]:
-            break
+    sizes, objects = mask.sum(1).view(-1, *[1] * (state.dim() - 1)), mask.shape[1]
+    smallest = int(sizes.min()) if mask.is_cpu else 1  # elsewhere, asking would stall the device
+    for done in range(rounds(objects)):
+        finished = bisect_right(range(1, objects), done, key=rounds)  # sizes up to this stop
         after = one_round(state)
         state = after if smallest > finished else torch.where(sizes > finished, after, state)
     return state

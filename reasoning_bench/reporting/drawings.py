@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from reasoning_bench.contracts.answers import Answer, Kinds
@@ -186,10 +187,11 @@ class _Drawing:
 
 def _matrix(axes: Axes, truth: Array, predicted: Array, wrong: Array, name: str) -> None:
     axes.imshow(truth, cmap="Oranges", vmin=0, vmax=3 * max(1, truth.max()))
-    axes.imshow(np.ma.array(wrong, mask=~wrong), cmap="Blues", vmin=0, vmax=2)
+    places = np.arange(len(truth)), np.arange(len(truth))
+    axes.pcolormesh(*places, np.ma.array(wrong, mask=~wrong), cmap=ListedColormap([WRONG]))
     if len(truth) <= MOST_LABELLED / 2:
         for at in np.ndindex(truth.shape):
-            _label(axes, at[::-1], number(truth[at]), PLAIN, 3 * int(wrong[at]))
+            _label(axes, at[::-1], number(truth[at]), MARKED if wrong[at] else PLAIN, 3 * int(wrong[at]))
             _label(axes, at[::-1], number(predicted[at]) * int(wrong[at]), "white", -3)
         axes.set(xticks=range(len(truth)), yticks=range(len(truth)))
     axes.tick_params(length=0, labelsize=6)

@@ -110,7 +110,7 @@ def bars(comparison: Comparison) -> Figure:
 
 def learning(comparison: Comparison) -> Figure:
     figure, axes = _panel(f"{comparison.task}: validation accuracy in training", 2.2)
-    for row, look in _looks([row for row in comparison.rows if row.first.curve]):
+    for row, look in _looks([row for row in comparison.rows if row.done and row.first.curve]):
         steps = [point.step for point in row.first.curve]
         scores = [[point.validation_accuracy for point in cell.curve] for cell in row.done]
         axes.plot(steps, 100 * np.mean(scores, axis=0), **look)

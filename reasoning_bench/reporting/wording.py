@@ -58,7 +58,7 @@ def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
                 *(row.shown(split, split != "train") for split in splits),
                 "reference" if row is comparison.reference else gap_text(comparison.gap(row)),
                 f"{100 * figure.accuracy:g}" if figure else "",
-                duration(row.seconds) if row.first.curve else "",
+                duration(row.seconds) if row.done and row.first.curve else "",
             ]
         )
     table.append(

@@ -5,6 +5,7 @@ import torch
 from benchmarks.graph_rivals import GraphWorkload
 from benchmarks.rivals import Workload
 from helpers import built_in
+from reasoning_bench.architectures.triples import Triples, edge_ranks, pair_inputs
 
 import reasoning_bench as rb
 from reasoning_bench.plugins.configured import choose
@@ -23,7 +24,7 @@ def build(registry):
     [
         *built_in("architectures"),
         "gnn-recurrent:gated=true,triplets=4,complete=true",
-        "triples:products=0,counts=0,values=false",
+        "triples:products=0,counts=0,values=false,ranks=true",
         *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],
@@ -57,10 +58,29 @@ def test_triples_declines_a_size_that_cannot_fit_with_the_need(build):
         )
 
 
-def test_triples_sees_the_sum_from_one_object_to_another(build):
-    model = build("triples:ranges=true", rb.Shape(features=1, objects=3, outputs=1, ordered=True))
+def test_triples_sees_the_sum_from_one_object_to_another():
     batch = rb.Batch(torch.tensor([[[1.0], [2], [4]]]), torch.ones(1, 3, dtype=bool))
-    assert model.pair_inputs(batch)[0, ..., -1].tolist() == [[1, 3, 7], [3, 2, 6], [7, 6, 4]]
+    seen = pair_inputs(batch, Triples(ranges=True))
+    assert seen[0, ..., -1].tolist() == [[1, 3, 7], [3, 2, 6], [7, 6, 4]]
+
+
+def test_triples_ranks_the_real_edges_and_keeps_ties():
+    weights, real = torch.tensor([[[9.0], [1], [9], [0]]]), torch.tensor([[True] * 3 + [False]])
+    batch = rb.Batch(weights, real, torch.zeros(1, 4, 2, dtype=int), weights, real)
+    assert edge_ranks(batch)[0, :3, 0].tolist() == [2, 1, 2]
+
+
+def test_the_ordered_parts_of_triples_do_not_see_padding(build):
+    torch.manual_seed(0)
+    shape = rb.Shape(features=1, objects=3, outputs=2, ordered=True)
+    model = build("triples:indices=true,ranges=true,diagonals=true,per_object=1", shape)
+    model.beside.data.normal_()
+    mask = torch.arange(7)[None] < 4
+    nodes = torch.randn(1, 7, 1) * mask[..., None]
+    padded, alone = (model(rb.Batch(nodes[:, :x], mask[:, :x])) for x in (7, 4))
+    torch.testing.assert_close(padded, alone)
+    model.beside.data.zero_()
+    assert not torch.allclose(model(rb.Batch(nodes, mask)), padded)
 
 
 def test_nes_declines_large_sets(build):

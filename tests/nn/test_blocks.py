@@ -8,6 +8,7 @@ import torch
 from helpers import environment, ran_fused
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from reasoning_bench.architectures._shared import growing_rounds
 
 import reasoning_bench as rb
 
@@ -110,6 +111,5 @@ def test_without_a_folder_for_their_cache_the_kernels_still_run():
 )
 def test_each_problem_gets_the_rounds_of_its_own_size(per_doubling, extra, rounds):
     mask = torch.arange(70) < torch.tensor([1, 4, 16, 17, 64])[:, None]
-    assert (
-        rb.nn.repeat(lambda x: x + 1, torch.zeros(5), mask, per_doubling, extra).tolist() == rounds
-    )
+    by_size = growing_rounds(rb.Shape(features=1, objects=8, outputs=1), extra, per_doubling, 0)
+    assert rb.nn.repeat(lambda x: x + 1, torch.zeros(5), mask, by_size).tolist() == rounds

@@ -128,5 +128,6 @@ def test_a_bad_plugin_is_an_error_before_any_training(source, message):
 def test_list_describes_a_named_plugin():
     text = cli("list", "subset-sum", "nes").stdout
     assert all(
-        part in text for part in ("sums to zero", "max_value", "200", "sample nodes", "sum | lstm")
+        part in text
+        for part in ("sums to zero", "max_value", "200", "A sample problem", "sum | lstm")
     )

@@ -167,7 +167,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
         ("tasks: [maxdiff", "line 1 is not valid YAML"),
         ("recipe:\n\tlr: 1", "Indent with spaces"),
         ("- maxdiff", "expected lines such as"),
-        ("seeds: [0, 1]", "a count"),
+        ("seeds: [1, 1]", "without repeats"),
         ("seeds: yes", "must be a number"),
         ("recipe: 5", "must be a mapping"),
         ("recipe: {lr: .nan}", "finite"),

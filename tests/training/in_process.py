@@ -1,5 +1,6 @@
 """Training in the test's own process, where its parts can be looked at."""
 
+from dataclasses import replace
 from types import SimpleNamespace
 
 import torch
@@ -11,6 +12,7 @@ from reasoning_bench.data.draw import draw
 from reasoning_bench.training.setup import set_up
 
 RECIPE = Recipe(100, 37, 37, steps=30, batch_size=16, validations=5)
+MUON = replace(RECIPE, optimiser="muon")
 SMALL = MaxDiff(objects=4, max_value=5, dimensions=1)
 
 

@@ -8,7 +8,7 @@ import pytest
 import torch
 from helpers import built_in
 from many_answers import Lightest, Order
-from training.in_process import RECIPE, SMALL, losses, trained, training
+from training.in_process import MUON, RECIPE, SMALL, losses, trained, training
 from training.replay import record
 
 import reasoning_bench as rb
@@ -36,6 +36,12 @@ def test_a_built_in_trains_the_same_when_replayed(registry, name, task):
     replayed = trained(architecture, replace(RECIPE, steps=10), task=task)
     assert replayed.capture == (name != "gin") and not eager.capture
     assert losses(replayed) == pytest.approx(losses(eager), rel=1e-4)
+
+
+def test_muon_trains_the_same_when_replayed():
+    eager, replayed = (trained(recipe=replace(MUON, capture=x)) for x in (False, True))
+    assert replayed.capture and losses(replayed) == pytest.approx(losses(eager), rel=1e-4)
+    assert losses(replayed) != pytest.approx(losses(trained()), rel=1e-3)
 
 
 def running_mean(model, h):

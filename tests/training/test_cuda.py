@@ -22,7 +22,7 @@ pytestmark = [
 @pytest.mark.parametrize("name", built_in("architectures"))
 def test_a_replay_the_eager_step_and_the_cpu_train_alike(registry, name, task):
     architecture = choose(registry.architectures, name).plugin
-    recipe = replace(RECIPE, steps=10, lr=1e-3)
+    recipe = replace(RECIPE, steps=10, lr=1e-3, optimiser="adamw" if task is SMALL else "muon")
     try:
         cpu = trained(architecture, recipe, task=task)
     except rb.Unsupported as reason:

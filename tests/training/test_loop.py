@@ -6,7 +6,7 @@ import torch
 from many_answers import Order
 from reasoning_bench.architectures.gnn import MaxGNN
 from reasoning_bench.tasks.max_degree import MaxDegree
-from training.in_process import RECIPE, losses, trained, training
+from training.in_process import MUON, RECIPE, losses, trained, training
 
 import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import Recipe
@@ -133,7 +133,27 @@ def test_an_extra_loss_and_an_own_optimiser_take_part():
     assert not run.step.mean.any()
 
 
-@pytest.mark.parametrize("options", [{}, {"task": Order()}, {"architecture": OwnWays()}])
+def test_muon_moves_matrices_as_torchs_does_and_leaves_the_rest_to_adamw():
+    ours, adamw = training(recipe=MUON), training()
+    before = {name: x.detach().clone() for name, x in ours.model.named_parameters()}
+    for run in (ours, adamw):
+        next(run.steps(0, 1))
+    gradients = dict(zip(ours.step.parameters, ours.step.gradients, strict=True))
+    for name, parameter in ours.model.named_parameters():
+        expected = adamw.model.get_parameter(name)
+        if parameter.dim() == 2:
+            expected = before[name].clone()
+            expected.grad = gradients[parameter]
+            lr = float(ours.step.lr)
+            torch.optim.Muon([expected], lr, 0.01, 0.9, adjust_lr_fn="match_rms_adamw").step()
+        moved, wanted = (x.detach() - before[name] for x in (parameter, expected))
+        # Torch's own rounds to bfloat16, and then magnifies that noise where the rank is low.
+        assert moved.norm() > 0 and (moved - wanted).norm() < 0.5 * wanted.norm()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"task": Order()}, {"architecture": OwnWays()}, {"recipe": MUON}]
+)
 def test_any_checkpoint_leads_to_the_same_end(monkeypatch, options):
     def noisy(model):
         model.embed.register_forward_hook(lambda m, _, h: torch.dropout(h, 0.3, m.training))
