@@ -37,6 +37,8 @@ class Network(nn.Module):
         super().__init__()
         self.pooled, width = shape.pooled, options.width
         self.lstm = nn.LSTM(shape.inputs - shape.positions, width, options.layers, batch_first=True)
+        # Torch's small input weights leave the gates nearly linear, where parity gives no gradient.
+        nn.init.normal_(self.lstm.get_parameter("weight_ih_l0"))
         self.head = rb.nn.Decoder(shape, width * (2 - shape.pooled), "max", options.head)
 
     def forward(self, batch: rb.Batch) -> Any:

@@ -37,6 +37,7 @@ class Triples(rb.Architecture):
     counts: Channels = 16  # tests whose counts over a row are compared
     comparisons: bool = True  # whether a pair sees which of any two of its columns is greater
     values: bool = True  # whether it sees the columns themselves
+    directions: bool = False  # whether it sees their difference, scaled to a length of 1
     ranks: bool = False  # whether it sees its edges' ranks in the graph, in place of their weights
     # These three need objects in an order.
     indices: bool = False  # whether an object's index takes part in the comparisons
@@ -58,7 +59,9 @@ class Network(nn.Module):
         super().__init__()
         self.options, width, columns = options, options.width, shape.features + shape.context
         features = 2 + 3 * shape.positions + 2 * shape.graph * (1 + shape.edge_features)
-        features += options.values * 2 * columns + options.ranges * shape.features
+        features += (
+            2 * options.values + options.directions
+        ) * columns + options.ranges * shape.features
         features += options.comparisons * (columns + options.indices) ** 2
         self.triple_outputs = sum(len(kind.score_axes) == 3 for kind in shape.answers.values())
         self.rounds = growing_rounds(
@@ -112,6 +115,8 @@ def pair_inputs(batch: rb.Batch, options: Triples) -> Tensor:
         parts += [order[..., None], ahead == 1, ahead == -1]
     if options.values:
         parts += [mine, theirs]
+    if options.directions:
+        parts.append(nn.functional.normalize(mine - theirs, dim=-1))
     if options.comparisons:
         own = torch.cat([x, index], dim=-1) if options.indices else x
         parts.append((own[:, :, None, :, None] - own[:, None, :, None]).sign().flatten(3))

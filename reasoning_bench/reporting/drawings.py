@@ -191,7 +191,13 @@ def _matrix(axes: Axes, truth: Array, predicted: Array, wrong: Array, name: str)
     axes.pcolormesh(*places, np.ma.array(wrong, mask=~wrong), cmap=ListedColormap([WRONG]))
     if len(truth) <= MOST_LABELLED / 2:
         for at in np.ndindex(truth.shape):
-            _label(axes, at[::-1], number(truth[at]), MARKED if wrong[at] else PLAIN, 3 * int(wrong[at]))
+            _label(
+                axes,
+                at[::-1],
+                number(truth[at]),
+                MARKED if wrong[at] else PLAIN,
+                3 * int(wrong[at]),
+            )
             _label(axes, at[::-1], number(predicted[at]) * int(wrong[at]), "white", -3)
         axes.set(xticks=range(len(truth)), yticks=range(len(truth)))
     axes.tick_params(length=0, labelsize=6)

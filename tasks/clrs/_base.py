@@ -37,6 +37,7 @@ class Clrs(rb.Task):
     problems_per_draw = 64
     columns: ClassVar[Sequence[rb.Column | str]] = ("key",)
     for_triples: ClassVar[Mapping[str, Any]] = {}  # options, chosen on problems of size 32
+    full_steps: ClassVar[int] = 20_000  # fewer where 2,000 steps all but solve size 32
 
     def draw(self, rng: Rng) -> rb.Problem:
         raise NotImplementedError
@@ -63,24 +64,20 @@ class Clrs(rb.Task):
         return {"more-objects": self}
 
     def recipe(self, preset: str) -> dict[str, Any]:
+        recipe: dict[str, Any] = {"optimiser": "muon", "batch_size": 16}
         if preset == "smoke":
             sizes = {"train_size": 64, "validation_size": 16, "test_size": 16, "harder_size": 4}
-            return sizes | {"steps": 10, "batch_size": 8}
+            return recipe | sizes | {"steps": 10, "batch_size": 8}
         declared: Any = self.answer()
         kinds = declared.values() if isinstance(declared, dict) else [declared]
         scored = 1_024 if all(kind.per == "problem" for kind in kinds) else 128
-        sizes = {"validation_size": 2 * scored, "test_size": 2 * scored, "harder_size": scored}
+        recipe |= {"validation_size": 2 * scored, "test_size": 2 * scored, "harder_size": scored}
         if preset == "quick":
-            return sizes | {
-                "train_size": 20_000,
-                "steps": 3_500,
-                "batch_size": 16,
-                "validations": 5,
-            }
-        return sizes | {"train_size": 50_000, "steps": 20_000, "batch_size": 16}
+            return recipe | {"train_size": 20_000, "steps": 4_000, "validations": 4}
+        return recipe | {"train_size": 50_000, "steps": self.full_steps, "validations": 5}
 
     def suggestions(self, preset: str) -> dict[str, Mapping[str, Any]]:
-        return {"triples": self.for_triples}
+        return {"triples": {"lr": 0.015 if preset == "full" else 0.025, **self.for_triples}}
 
 
 @dataclass(frozen=True)

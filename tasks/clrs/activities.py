@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,8 @@ class Activities(Sized):
     name = "clrs-activities"
     published = published(95.2, 99.0, 99.4)
     columns = (rb.Column("start", "raw"), rb.Column("finish", "raw"))
+    for_triples: ClassVar = {"per_object": 0.5}
+    full_steps = 8_000
 
     def answer(self) -> rb.Mask:
         return rb.Mask(per="node")

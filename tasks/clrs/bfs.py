@@ -20,6 +20,7 @@ class BFS(Graph):
     name = "clrs-bfs"
     published = published(99.7, 100.0, 100.0)
     has_source = True
+    full_steps = 8_000
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer(per="node", along_edges=True)

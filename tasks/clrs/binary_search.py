@@ -15,6 +15,7 @@ class BinarySearch(Sized):
 
     name = "clrs-binary-search"
     published = published(77.6, 86.0, 98.9)
+    full_steps = 8_000
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer()

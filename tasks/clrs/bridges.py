@@ -17,6 +17,7 @@ class Bridges(SparseGraph):
 
     name = "clrs-bridges"
     published = published(94.0, 99.4, 100.0)
+    full_steps = 8_000
 
     def answer(self) -> rb.Mask:
         return rb.Mask(per="pair")

@@ -1,6 +1,7 @@
 """The convex hull: Graham's scan and Jarvis's march."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ class ConvexHull(Sized):
     name = "clrs-convex-hull"
     published = published(92.3, 93.1, 99.9)
     columns = ("x", "y")
+    for_triples: ClassVar = {"directions": True, "values": False}
 
     def answer(self) -> rb.Mask:
         return rb.Mask(per="node")

@@ -1,6 +1,7 @@
 """Depth-first search."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,8 @@ class DFS(Graph):
     name = "clrs-dfs"
     published = published(47.8, 74.3, 73.0)
     form = "directed"
+    for_triples: ClassVar = {"per_object": 1.5}
+    full_steps = 8_000
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer(per="node", along_edges=True)

@@ -1,6 +1,7 @@
 """The minimum spanning forest, by Kruskal's algorithm."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -17,6 +18,7 @@ class Kruskal(SparseGraph):
     name = "clrs-kruskal"
     published = published(89.8, 91.2, 99.5)
     weighted = True
+    for_triples: ClassVar = {"ranks": True}
 
     def answer(self) -> rb.Mask:
         return rb.Mask(per="pair")

@@ -1,6 +1,7 @@
 """The longest common subsequence."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class LCS(Sized):
     name = "clrs-lcs"
     published = published(80.5, 85.4, 95.7)
     columns = (rb.Column("string", "raw"), rb.Column("letter", "one-hot"))
+    for_triples: ClassVar = {"per_object": 0.5}
 
     def answer(self) -> rb.Classes:
         return rb.Classes(3, per="pair")

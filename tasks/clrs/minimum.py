@@ -13,6 +13,7 @@ class Minimum(Sized):
 
     name = "clrs-minimum"
     published = published(97.8, 99.3, 100.0)
+    full_steps = 8_000
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer()

@@ -2,6 +2,7 @@
 
 import heapq
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -21,6 +22,7 @@ class Prim(Graph):
     name = "clrs-prim"
     published = published(86.4, 95.2, 98.9)
     weighted = has_source = True
+    for_triples: ClassVar = {"ranks": True, "per_object": 0.5}
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer(per="node", along_edges=True)

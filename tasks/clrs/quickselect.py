@@ -15,6 +15,7 @@ class Quickselect(Sized):
     name = "clrs-quickselect"
     published = published(0.5, 6.3, 99.8)
     for_triples: ClassVar = {"values": False}
+    full_steps = 8_000
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer()

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
@@ -16,7 +17,9 @@ class Scheduling(Sized):
 
     name = "clrs-scheduling"
     published = published(87.2, 84.5, 89.0)
-    columns = ("deadline", "weight")
+    columns = (rb.Column("deadline", "raw"), "weight")
+    for_triples: ClassVar = {"indices": True, "values": False}
+    full_steps = 8_000
 
     def answer(self) -> rb.Mask:
         return rb.Mask(per="node")

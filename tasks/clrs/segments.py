@@ -21,7 +21,7 @@ class Segments(Clrs):
     name = "clrs-segments"
     published = published(97.6, 99.1, 99.3)
     columns = ("x", "y")
-    for_triples: ClassVar = {"lr": 0.002}
+    for_triples: ClassVar = {"lr": 0.01}
 
     def answer(self) -> rb.Mask:
         return rb.Mask()
@@ -43,7 +43,7 @@ class Segments(Clrs):
 
     def recipe(self, preset: str) -> dict[str, Any]:
         """A step on four points is cheap, and the products that decide it are slow to learn."""
-        steps = 8_000 if preset == "quick" else 48_000
+        steps = 8_000 if preset == "quick" else 32_000
         more = {"train_size": 100_000, "steps": steps, "batch_size": 32}
         return super().recipe(preset) | ({} if preset == "smoke" else more)
 

@@ -16,6 +16,7 @@ class Sorting(Sized):
 
     name = "clrs-sorting"
     published = published(60.4, 78.1, 100.0)
+    full_steps = 8_000
 
     def answer(self) -> rb.Pointer:
         return rb.Pointer(per="node")

@@ -1,7 +1,7 @@
 """String matching: the naive matcher, and Knuth, Morris and Pratt's."""
 
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 
@@ -17,6 +17,8 @@ class StringMatch(Sized):
     name = "clrs-string-match"
     published = published(49.1, 54.7, 99.1)
     columns = (rb.Column("string", "raw"), rb.Column("letter", "one-hot"))
+    for_triples: ClassVar = {"diagonals": True, "per_object": 0.25}
+    full_steps = 8_000
 
     sizes: Sizes = (20,)  # of both strings together
     needles: tuple[Annotated[int, rb.Range(1, 799)], ...] = (1, 2, 3, 4, 5, 6, 7, 8)

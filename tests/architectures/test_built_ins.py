@@ -24,7 +24,7 @@ def build(registry):
     [
         *built_in("architectures"),
         "gnn-recurrent:gated=true,triplets=4,complete=true",
-        "triples:products=0,counts=0,values=false,ranks=true",
+        "triples:products=0,counts=0,values=false,ranks=true,directions=true",
         *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],

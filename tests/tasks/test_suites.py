@@ -108,7 +108,7 @@ def test_the_sequences_suite_runs_with_one_data_set_in_memory_at_a_time(no_worke
 
 @pytest.mark.slow
 def test_an_lstm_learns_parity_for_longer_sequences(no_workers):
-    (lstm,) = rb.run("parity", "lstm", reference="lstm", recipe={"steps": 1500}, device="cpu").cells
+    (lstm,) = rb.run("parity", "lstm", reference="lstm", recipe={"steps": 1200}, device="cpu").cells
     assert lstm["accuracy"]["more-objects"] >= 0.99
 
 
