@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Literal
 
 import reasoning_bench as rb
 
@@ -15,6 +15,11 @@ HeadLayers = Annotated[int, rb.Range(0, 16)]
 def need_a_set(shape: rb.Shape) -> None:
     if shape.graph:
         raise rb.Unsupported("it reads sets, and cannot see the edges of a graph")
+
+
+def unlike(pooling: rb.nn.Pooling) -> Literal["max", "sum"]:
+    """The kind of pooling that cannot stand in for this one."""
+    return "max" if pooling in ("sum", "mean") else "sum"
 
 
 def growing_rounds(

@@ -4,7 +4,7 @@ A GNN runs an MLP on every pair in every layer. Here each pair or edge is encode
 is only an addition and a minimum, so that many rounds are cheap and all share their weights.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import torch
@@ -36,6 +36,14 @@ class BellmanFord(rb.Architecture):
 
     def build(self, shape: rb.Shape) -> nn.Module:
         return Network(self, shape)
+
+    def ablations(self) -> dict[str, rb.Architecture]:
+        return {
+            "the minimum": replace(self, aggregation="sum"),
+            "repeated rounds": replace(self, rounds=1),
+            "the product": replace(self, gated=False),
+            "the learnt W": replace(self, mix=False),
+        }
 
     def space(self) -> dict[str, list[Any]]:
         return {"aggregation": ["min", "sum"], "depth": [1, 2], "head": [0, 2]}

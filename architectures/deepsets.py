@@ -1,6 +1,6 @@
 """Deep Sets (Zaheer et al., 2017): `MLP(POOL over u of MLP(x[u]))`. Objects never meet in pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -8,7 +8,7 @@ from torch import nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Layers, Width, need_a_set
+from ._shared import HeadLayers, Layers, Width, need_a_set, unlike
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,14 @@ class DeepSets(rb.Architecture):
     def build(self, shape: rb.Shape) -> nn.Module:
         need_a_set(shape)
         return Network(self, shape)
+
+    def ablations(self) -> dict[str, rb.Architecture]:
+        return {
+            f"{self.pooling} pooling": replace(self, pooling=unlike(self.pooling)),
+            "the encoder's hidden layers": replace(self, layers=1),
+            "the head's hidden layers": replace(self, head=0),
+            "the norm": replace(self, norm=False),
+        }
 
     def space(self) -> dict[str, list[Any]]:
         return {"pooling": ["max", "sum"], "layers": [2, 3], "width": [32, 64], "head": [0, 2]}

@@ -1,6 +1,6 @@
 """Neural Exhaustive Search (Xu et al., 2020): `MLP(max over subsets of MLP(encode(subset)))`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import torch
@@ -9,6 +9,7 @@ from torch import nn
 import reasoning_bench as rb
 
 from ._shared import HeadLayers, Width, need_a_set
+from .deepsets import DeepSets
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,13 @@ class NES(rb.Architecture):
     def check_size(self, objects: int) -> None:
         if objects > self.limit:
             raise rb.Unsupported(f"it tries all subsets, of at most {self.limit} objects")
+
+    def ablations(self) -> dict[str, rb.Architecture]:
+        return {
+            "subsets": DeepSets(width=self.width, head=self.head),
+            "the sum of members": replace(self, encoder="lstm"),
+            "the head's hidden layers": replace(self, head=0),
+        }
 
     def space(self) -> dict[str, list[Any]]:
         return {"encoder": ["sum", "lstm"], "width": [16, 32, 64], "head": [0, 1]}

@@ -5,7 +5,7 @@ round can double the length of what a pair knows about, so a logarithm of rounds
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import torch
@@ -49,6 +49,12 @@ class Triples(rb.Architecture):
         if (self.indices or self.ranges or self.diagonals) and not shape.ordered:
             raise rb.Unsupported("indices, ranges and diagonals need objects in an order")
         return Network(self, shape)
+
+    def ablations(self) -> dict[str, rb.Architecture]:
+        switches = "products counts comparisons values directions ranks indices ranges diagonals"
+        off: dict[str, Any] = {key: type(getattr(self, key))() for key in switches.split()}
+        parts = {key: replace(self, **{key: nothing}) for key, nothing in off.items()}
+        return {**parts, "rounds per object": replace(self, per_object=0)}
 
     def space(self) -> dict[str, list[Any]]:
         return {"products": [0, 16], "counts": [0, 16], "values": [True, False]}

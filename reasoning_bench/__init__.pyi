@@ -1,5 +1,6 @@
 # The whole public API. `__init__.py` reads this file, and loads each name on first use.
 from . import nn as nn
+from .api import ablate as ablate
 from .api import curve as curve
 from .api import dataset as dataset
 from .api import matrix as matrix

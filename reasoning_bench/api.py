@@ -1,6 +1,7 @@
 """The commands as Python functions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from reasoning_bench.contracts.task import Task
@@ -8,6 +9,7 @@ from reasoning_bench.elsewhere import store_predictions
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution.dry_run import dry_run
 from reasoning_bench.execution.runner import Runner
+from reasoning_bench.planning.ablation import ablation_cells
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.curve import checked_target, curve_cells
 from reasoning_bench.planning.one_split import OneSplit
@@ -77,6 +79,16 @@ def search(
     if results.cells and not planner.request.dry_run:
         write_page(planner.request.out)
     return results
+
+
+def ablate(task: Any = None, architecture: Any = None, **options: Any) -> Results:
+    """Train a network, by default the aligned one, whole and without each part that it declares.
+
+    The cells go to the folder `ablations` under `out`.
+    """
+    planner = _planner_for(task, architecture, options)
+    planner.request = replace(planner.request, out=planner.request.out / "ablations")
+    return _carry_out(planner, ablation_cells(planner))
 
 
 def score(

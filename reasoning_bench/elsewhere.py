@@ -30,6 +30,8 @@ from reasoning_bench.version import VERSION
 
 logger = logging.getLogger(__name__)
 
+SIZES = ("train_size", "validation_size", "test_size")
+
 
 def store_predictions(planner: Planner, chosen: OneSplit, predictions: Any, name: str) -> Finished:
     """Other splits that were scored under this name and seed stay in the cell."""
@@ -69,18 +71,18 @@ def _stored_arrays(folder: Folder, record: Record) -> dict[str, Array]:
 
 
 def _checked(predictions: Any, chosen: OneSplit) -> dict[str, Array]:
-    data, nodes = chosen.data, None
+    data, inputs = chosen.data, dict[str, Any]()
     if isinstance(predictions, str | Path):
-        nodes, outputs = read_answers(predictions)
+        inputs, outputs = read_answers(predictions)
         predictions = as_given(outputs)
     outputs = {name: _arrays(x) for name, x in by_name(_arrays(predictions), data.kinds).items()}
-    for count in {len(list(x)) if np.iterable(x) else 1 for x in outputs.values()} - {len(data)}:
+    arrays = *outputs.values(), *inputs.values()
+    for count in {len(list(x)) if np.iterable(x) else 1 for x in arrays} - {len(data)}:
         raise InputError(
             f"there are {count:,}, but the split {chosen.name!r} has {len(data):,} problems. "
             f"Give the preset and recipe of the export, or --set {chosen.size_key}={count}."
         )
-    if nodes is not None:
-        _refuse_other_problems(nodes, data)
+    _refuse_other_problems(inputs, data)
     kinds = {name: kind.as_prediction() for name, kind in data.kinds.items()}
     given = checked((data.problems, outputs), kinds)
     for name in kinds:
@@ -98,12 +100,16 @@ def _arrays(value: Any) -> Any:
     return value.detach().cpu().numpy() if hasattr(value, "detach") else value
 
 
-def _refuse_other_problems(nodes: Any, data: Labelled) -> None:
-    for index, (theirs, ours) in enumerate(zip(nodes, data.problems, strict=True)):
-        theirs = np.ravel(theirs[: len(ours.nodes)])
-        if theirs.size != ours.nodes.size or not np.allclose(
-            theirs, ours.nodes.ravel(), 1e-4, 1e-6
-        ):
+def _refuse_other_problems(inputs: Mapping[str, Any], data: Labelled) -> None:
+    """Each input that the file has must be that of the split, apart from any padding."""
+
+    def same(theirs: Any, ours: Array) -> bool:
+        flat = np.ravel(np.atleast_1d(theirs)[: len(ours)])
+        return flat.size == ours.size and np.allclose(flat, ours.ravel(), 1e-4, 1e-6)
+
+    for index, problem in enumerate(data.problems):
+        both = ((inputs[key], x) for key, x in vars(problem).items() if key in inputs)
+        if not all(x is None or same(each[index], x) for each, x in both):
             raise InputError(
                 f"the file's problem {index} is not that of this split. Give the split, seed, "
                 "preset and recipe of the export, and keep its order."
@@ -111,31 +117,36 @@ def _refuse_other_problems(nodes: Any, data: Labelled) -> None:
 
 
 def _record(planner: Planner, chosen: OneSplit, name: str, folder: Folder) -> Record:
-    """It joins the table of the newest cell that was trained on the same data, if there is one."""
+    """It joins the table of the newest cell that was trained on such data, if there is one."""
     prepared, request = chosen.prepared, planner.request
     data = identity.of_data(prepared.task, chosen.ordinary)
-    peers = [x for x in folder.records() if x.data == data.split()[0] and not x.elsewhere]
+    trained = [x for x in folder.records() if not x.elsewhere]
     if normal_name(name.partition(":")[0]) in {
         *planner.registry.architectures.entries,
-        *(one.architecture_name for one in peers),
+        *(one.architecture_name for one in trained),
     }:
         raise InputError(f"{name!r} is the name of an architecture here; choose another")
     stand_in = ConfiguredPlugin(name, name, Architecture())
-    pairing = Pairing(prepared, stand_in, prepared.recipe, True, prepared.task.reference)
+    pairing = Pairing(prepared, stand_in, prepared.recipe, True, reference=prepared.task.reference)
     record = Cell(replace(pairing, suite=planner.suite_of(prepared)), chosen.seed).record(data)
-    same_task = (x for x in peers if x.task_parameters == record.task_parameters)
-    if peer := max(same_task, key=recency, default=None):
+    peers = (
+        x
+        for x in trained
+        if _task_and_sizes(x) == _task_and_sizes(record)
+        if x.seed != record.seed or x.data == record.data
+    )
+    if peer := max(peers, key=lambda x: (x.seed == record.seed, recency(x)), default=None):
         record.reference = peer.reference
-        if not request.recipe.keys() - {
-            "train_size",
-            "validation_size",
-            "test_size",
-            "harder_size",
-        }:
-            record.recipe = peer.recipe
+        if not request.recipe.keys() - {*SIZES, "harder_size"}:
+            record.recipe = peer.recipe | {key: record.recipe[key] for key in ("lr", "harder_size")}
     if request.reference:
         record.reference = "" if planner.is_none(request.reference) else str(request.reference)
     variant = identity.of_predictions(prepared.configured, name)
     changes = {"variant": variant, "identity": identity.of_cell(variant, chosen.seed, data)}
     facts = {"status": "done", "elsewhere": True, "versions": {"reasoning-bench": VERSION}}
     return record.model_copy(update=changes | facts | provenance())
+
+
+def _task_and_sizes(cell: Record) -> tuple[object, ...]:
+    sizes = (cell.recipe.get(key) or None for key in (*SIZES, "overlap"))
+    return cell.task_name, cell.task_version, cell.task_parameters, *sizes

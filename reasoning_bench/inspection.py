@@ -59,6 +59,8 @@ def inspect(
     result = score.stored(chosen.task)
     changed = f" with {write('', changes).removeprefix(':')}" * bool(changes)
     title = f"{record.architecture}{changed} on {record.task}, {chosen.name}, seed {record.seed}"
+    if not record.elsewhere:
+        title += ", after {steps:,} steps on {train_size:,} samples".format(**record.recipe)
     wrong = unpack(result.solved or "") == 0
     return Inspection(
         title, chosen.data, score.predicted, result, wrong, chosen.prepared.hints, shown
@@ -105,7 +107,10 @@ def _nearest(
         return {key: x for key, x in values.items() if as_text(own.get(key)) != as_text(x)}
 
     newest_first = sorted(found, key=recency, reverse=True)
-    best = min(newest_first, key=lambda x: (x.architecture != spec.label, len(changes(x))))
+    best = min(
+        newest_first,
+        key=lambda x: (x.architecture != spec.label, len(changes(x)), -x.recipe["train_size"]),
+    )
     best = min((x for x in newest_first if x.variant == best.variant), key=lambda x: x.seed)
     return best, changes(best)
 
@@ -113,7 +118,10 @@ def _nearest(
 def _drawn_again(planner: Planner, record: Record, name: str) -> OneSplit:
     table = planner.registry.tasks
     task = choose(table, Spec(record.task_name, record.task_parameters, record.task))
-    prepared, stored = PreparedTask(task, record.preset, record.recipe), record.splits.get(name)
+    recipe, stored = record.recipe, record.splits.get(name)
+    if stored and stored.task and stored.problems:  # it may have been scored again since
+        recipe = recipe | {"harder_size": stored.problems}
+    prepared = PreparedTask(task, record.preset, recipe)
     if stored and stored.task and name not in prepared.harder:  # it came from --test
         prepared.harder[name] = prepared.compatible(choose(table, stored.task).plugin)
     chosen = OneSplit(prepared, name, record.seed)

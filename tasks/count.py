@@ -24,6 +24,7 @@ class Count(rb.Task):
     """How many things are small cylinders, or red."""
 
     name = "count"
+    version = 2
     aligned = "deepsets:pooling=sum"
 
     objects: Annotated[int, rb.Range(1, 10_000)] = 25
@@ -31,6 +32,8 @@ class Count(rb.Task):
     shapes: Annotated[int, rb.Range(3, 100)] = 3
     colours: Annotated[int, rb.Range(1, 100)] = 8
     materials: Annotated[int, rb.Range(1, 100)] = 2
+    # How many fewer things a problem may have. One size cannot tell a sum from a constant.
+    spread: Annotated[int, rb.Range(0, 10_000)] = 15
 
     def answer(self) -> rb.Number:
         return rb.Number(0.5)
@@ -40,7 +43,9 @@ class Count(rb.Task):
         things = rng.integers(0, choices, (count, self.objects, len(COLUMNS)))
         size, shape, colour, _ = np.moveaxis(things, -1, 0)
         counted = (size == SMALL) & (shape == CYLINDER) | (colour == RED)
-        return rb.Problems(things), counted.sum(axis=1)
+        numbers = rng.integers(max(1, self.objects - self.spread), self.objects + 1, count)
+        real = np.arange(self.objects) < numbers[:, None]
+        return rb.Problems(things * real[..., None], numbers), (counted & real).sum(axis=1)
 
     def solve(self, problem: rb.Problem) -> int:
         total = 0
@@ -53,7 +58,10 @@ class Count(rb.Task):
         return rb.Hints([rb.Column(name, "one-hot") for name in COLUMNS], sort_by="colour", steps=1)
 
     def harder(self) -> dict[str, rb.Task]:
-        return {"more-objects": replace(self, objects=2 * self.objects)}
+        return {"more-objects": self.resized(2 * self.objects)}
+
+    def resized(self, objects: int) -> rb.Task:
+        return replace(self, objects=objects, spread=0)
 
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
@@ -66,7 +74,8 @@ class Count(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(RATES)
+        # Hidden layers bend the answer in ways that only show beyond the counts seen in training.
+        return suggest(RATES, {"deepsets:pooling=sum": {"head": 0}})
 
 
 @rb.hookimpl

@@ -55,6 +55,9 @@ class MaxDegree(rb.Task):
         larger = {"min_nodes": self.min_nodes * 5 // 2, "max_nodes": self.max_nodes * 10 // 3}
         return {"more-objects": replace(self, **larger)}
 
+    def resized(self, objects: int) -> rb.Task:
+        return replace(self, min_nodes=objects, max_nodes=objects)
+
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}

@@ -33,6 +33,8 @@ class MaxDiff(rb.Task):
     colours: Annotated[int, rb.Range(1, 100)] = 6
     # A large set nearly always spans all values, unless each problem has a range of its own.
     random_range: bool = False
+    # Or else each problem spans the range of this many values, and has the answers of that size.
+    range_of: Annotated[int, rb.Range(1, 10_000)] | None = None
 
     def answer(self) -> rb.Classes:
         return rb.Classes(self.max_value + 1)
@@ -43,6 +45,11 @@ class MaxDiff(rb.Task):
             span = rng.integers(0, span + 1)
             low = rng.integers(0, self.max_value - span + 1)
         values = rng.integers(low, low + span + 1, (count, self.objects))
+        if self.range_of:
+            first, rest = np.split(values, [self.range_of], axis=1)
+            least, most = first.min(axis=1, keepdims=True), first.max(axis=1, keepdims=True)
+            rest[:] = rng.integers(least, most + 1, rest.shape)
+            values = rng.permuted(values, axis=1)
         places = rng.random((*values.shape, self.dimensions), np.float32) * self.max_coordinate
         nodes = treasures(rng, places, values, self.colours)
         return rb.Problems(nodes), values.max(axis=1) - values.min(axis=1)
@@ -57,9 +64,11 @@ class MaxDiff(rb.Task):
         )
 
     def harder(self) -> dict[str, rb.Task]:
-        return {
-            "more-objects": replace(self, objects=2 * self.objects, random_range=True),
-        }
+        return {"more-objects": self.resized(2 * self.objects)}
+
+    def resized(self, objects: int) -> rb.Task:
+        """The answers stay those of training, as a class that it never shows cannot be learnt."""
+        return replace(self, objects=objects, range_of=self.range_of or self.objects)
 
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":

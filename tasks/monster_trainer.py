@@ -39,6 +39,7 @@ class MonsterTrainer(rb.Task):
     max_coordinate: Annotated[int, rb.Range(1, 1_000)] = 10
     moves: tuple[int, ...] = (3, 4, 5, 6, 7)  # lengths of the cheapest route, in equal shares
     classes: bool = False  # answer with a class for each cost, as the paper does
+    raw: bool = False  # give the four columns unscaled, and no others, as the paper does
 
     def __post_init__(self) -> None:
         if self.monsters >= (cells := (self.max_coordinate + 1) ** 2):
@@ -118,6 +119,8 @@ class MonsterTrainer(rb.Task):
             rb.Column("is the trainer", "raw", lambda rows: rows[..., LEVEL] == 0),
             rb.Column("is the quest", "raw", lambda rows: rows[..., LEVEL] == rows[..., QUEST]),
         ]
+        if self.raw:
+            columns = [rb.Column(str(name), "raw") for name in columns[:4]]
         return rb.Hints(columns, sort_by="level", steps=max(self.moves))
 
     def harder(self) -> dict[str, rb.Task]:

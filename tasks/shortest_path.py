@@ -86,6 +86,9 @@ class ShortestPath(rb.Task):
             "larger-values": replace(self, max_weight=2 * self.max_weight),
         }
 
+    def resized(self, objects: int) -> rb.Task:
+        return replace(self, min_nodes=objects, max_nodes=objects)
+
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}

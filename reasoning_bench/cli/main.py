@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from reasoning_bench.cli import (
+    ablate,
     check,
     curve,
     export,
@@ -82,6 +83,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "matrix": matrix.matrix,
     "curve": curve.curve,
     "search": search.search,
+    "ablate": ablate.ablate,
     "report": report.report,
     "list": listing.list_plugins,
     "new": new.new,

@@ -7,7 +7,6 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import MISSING, fields
-from os.path import expanduser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -64,8 +63,9 @@ def experiment(command: Callable[..., "Results"]) -> Callable[..., None]:
                 show(partial, as_json)
             raise typer.Exit(130) from None
         show(results, as_json)
-        if results.cells and not (options["dry_run"] or options["quiet"]):
-            print(f"The report is in {Path(expanduser(options['out'] or 'runs')) / 'report.html'}.")
+        pages = [Path(cell["path"]).parents[2] / "report.html" for cell in results.cells[:1]]
+        if pages and pages[0].exists() and not (options["dry_run"] or options["quiet"]):
+            print(f"The report is in {pages[0]}.")
         raise typer.Exit(0 if results.ok else 1)
 
     def parameter(name: str, annotation: Any, default: Any = None) -> inspect.Parameter:

@@ -81,6 +81,10 @@ class Architecture:
         """An optimiser in place of AdamW. Its learning rates follow the recipe's schedule."""
         return None
 
+    def ablations(self) -> Mapping[str, "Architecture"]:
+        """For each of its parts, by name, the architecture without that part."""
+        return {}
+
     def space(self) -> Mapping[str, Sequence[Any]]:
         """The values that `search` may try, for each parameter that it may change."""
         return {}

@@ -23,7 +23,7 @@ class Recipe:
     steps: Annotated[int, Range(1, 1_000_000_000)] = 5_000
     batch_size: Annotated[int, Range(2, 65_536)] = 128
     lr: LearningRate = 5e-3
-    optimiser: Literal["adamw", "muon"] = "adamw"
+    optimiser: Literal["adamw", "adam", "muon"] = "adamw"
     schedule: Literal["linear", "halving"] = "linear"
     warmup: Annotated[float, Range(0, 1)] = 0.05
     weight_decay: Annotated[float, Range(0, 100)] = 0.01

@@ -1,7 +1,7 @@
 """The base class of task plugins."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -71,6 +71,12 @@ class Task:
     def harder(self) -> Mapping[str, "Task"]:
         """Harder test splits by name, each usually this task with other parameters."""
         return {}
+
+    def resized(self, objects: int) -> "Task | None":
+        """This task at one size, for `--test-sizes`. By default it sets a parameter `objects`."""
+        task: Any = self
+        has_size = "objects" in getattr(self, "__dataclass_fields__", ())
+        return replace(task, objects=objects) if has_size else None
 
     def as_test_of(self, training: "Task") -> "Task":
         """This task as an extra test of `training`, for a task that infers how to read its data."""

@@ -30,8 +30,8 @@ def read_npz(path: str | Path) -> tuple[Problems, Any]:
     return data.problems, as_given(data.outputs)
 
 
-def read_answers(path: str | Path) -> tuple[Any, dict[str, Any]]:
-    """The nodes, or None if the file holds answers alone, and each output's answers."""
+def read_answers(path: str | Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Whichever inputs the file has, and each output's answers."""
     return _read(path, jsonl.read_jsonl_answers, npz.read_npz_answers)
 
 

@@ -45,16 +45,16 @@ def read_jsonl(path: Path) -> DataFile:
     return replace(data, kinds=kinds, ordered=stated.get("ordered"), split=split)
 
 
-def read_jsonl_answers(path: Path) -> tuple[list[Any] | None, dict[str, Any]]:
-    """Each line's nodes, if the lines have them, and for each output a list of the answers."""
+def read_jsonl_answers(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
+    """For each input that the lines have, and for each output, a list of the lines' values."""
     rows = [row for row, _ in _lines(path)]
     same_keys(rows, [row.inputs | row.answers for row in rows])
     answers = {
         name: [np.ma.masked_invalid(numbers(row, name, row.answers[name])) for row in rows]
         for name in rows[0].answers
     }
-    has_nodes = "nodes" in rows[0].inputs
-    return [numbers(x, "nodes", x.inputs["nodes"]) for x in rows] if has_nodes else None, answers
+    inputs = {name: [numbers(x, name, x.inputs[name]) for x in rows] for name in rows[0].inputs}
+    return inputs, answers
 
 
 def _lines(path: Path) -> Iterator[tuple[Row, dict[str, Any]]]:

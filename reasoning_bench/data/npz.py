@@ -45,10 +45,9 @@ def read_npz_file(path: Path) -> DataFile:
     return DataFile(problems, outputs, kinds, ordered, arrays.get("split"))
 
 
-def read_npz_answers(path: Path) -> tuple[Any, dict[str, Any]]:
-    """The nodes, if the file has them, and the answers."""
+def read_npz_answers(path: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     arrays, outputs = _arrays(path)
-    return arrays.get("nodes"), outputs
+    return {name: arrays[name] for name in INPUTS if name in arrays}, outputs
 
 
 def _arrays(path: Path, *required: str) -> tuple[dict[str, Array], dict[str, Array]]:

@@ -63,7 +63,7 @@ class MessageLayer(nn.Module):
     """`h[u] = AGG over neighbours v of MLP(h[u], h[v], features of the edge from v to u)`.
 
     In a set, every other object is a neighbour. A node without neighbours gets zeros, and so does
-    padding. The MLP has `depth` linear layers of size `width`.
+    padding. The MLP has `depth` linear layers of size `width`, and with `rectify` ends in a ReLU.
     """
 
     def __init__(
@@ -73,6 +73,7 @@ class MessageLayer(nn.Module):
         aggregation: Aggregation,
         depth: int = 2,
         edge_features: int = 0,
+        rectify: bool = False,
     ) -> None:
         super().__init__()
         if aggregation not in get_args(Aggregation):
@@ -80,7 +81,7 @@ class MessageLayer(nn.Module):
         if depth < 1:
             raise InputError(f"a message needs at least one layer, not {depth}")
         self.aggregation = aggregation
-        self.message = MLP(2 * features + edge_features, *[width] * depth)
+        self.message = MLP(2 * features + edge_features, *[width] * depth, rectify=rectify)
 
     def forward(self, h: Tensor, batch: Batch) -> Tensor:
         """[batch, objects, features] -> [batch, objects, width]"""

@@ -11,7 +11,6 @@ from reasoning_bench.contracts.batch import Batch, links
 from reasoning_bench.nn.blocks import MLP, Pooling, adjacency, gather, pool
 from reasoning_bench.nn.ops.triple_scores.plain import triple_scores
 
-HIDDEN = 128  # the width of the hidden layers for an answer per problem or per node
 PAIR_HIDDEN = 32  # at most, for an answer about two objects, of which there are far more
 TRIPLE_CHANNELS = 32
 
@@ -19,9 +18,9 @@ TRIPLE_CHANNELS = 32
 class Decoder(nn.Module):
     """A network's last layer. It takes the objects' states [batch, objects, width] and the batch.
 
-    An answer per problem pools the states, and with `norm` normalises them, before `layers` hidden
-    layers. An answer about two objects is read from both their states and from any edges between
-    them. A network that has states per pair or per edge gives their widths, and passes them too.
+    An answer per problem pools the states, and with `norm` normalises them, before `layers` layers
+    of width `hidden`. An answer about two objects is read from both their states and any edges
+    between them. A network with states per pair or per edge gives their widths, and passes them.
     """
 
     def __init__(
@@ -34,6 +33,7 @@ class Decoder(nn.Module):
         *,
         pair_width: int = 0,
         edge_width: int = 0,
+        hidden: int = 128,
     ) -> None:
         super().__init__()
         self.pooling, self.simple, self.kinds = pooling, shape.simple, dict(shape.answers)
@@ -43,11 +43,11 @@ class Decoder(nn.Module):
         # Pooled states differ little between problems; the norm magnifies what difference there is.
         self.norm = nn.BatchNorm1d(width) if norm and self.pools else nn.Identity()
         if self.simple:
-            self.mlp = MLP(width, *[HIDDEN] * layers, shape.outputs)
+            self.mlp = MLP(width, *[hidden] * layers, shape.outputs)
             return
         on_edges = shape.graph * (1 + shape.edge_features + edge_width)
         self.heads = nn.ModuleList(
-            MLP(width, *[HIDDEN] * layers, kind.width or 1)
+            MLP(width, *[hidden] * layers, kind.width or 1)
             if kind.score_axes in ((), ("node",))
             else _TripleHead(pair_width)
             if pair_width and len(kind.score_axes) == 3

@@ -1,6 +1,6 @@
 """Pairings and cells, as they are planned."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -21,7 +21,9 @@ class Pairing:
     architecture: ConfiguredPlugin[Architecture]
     recipe: Recipe
     tuned: bool
+    suggested: dict[str, Any] = field(default_factory=dict)
     reference: str = ""
+    ablated: str | None = None
     is_aligned: bool = False
     suite: StoredSuite | None = None
     behaviour: Behaviour | None = None  # the runner finds it, for an architecture from a plugin
@@ -48,6 +50,8 @@ class Pairing:
             "architecture": self.architecture.label,
             "family": self.architecture.plugin.family or self.architecture.name,
             "tuned": self.tuned,
+            "suggested": self.suggested,
+            "ablated": self.ablated,
             "preset": self.prepared.preset,
             "reference": self.reference,
             "aligned": task.aligned,

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from typing import Annotated
 
 from reasoning_bench.contracts.parameters import Range
-from reasoning_bench.contracts.recipe import Count
 from reasoning_bench.data.task_calls import memory_needed
-from reasoning_bench.errors import InputError
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.planner import RUN_DEFAULTS, Planner
+from reasoning_bench.planning.request import counts_of
 from reasoning_bench.specs.parameters import convert
 
 
 def curve_cells(planner: Planner, sizes: str | Sequence[int] | None) -> list[Cell]:
     """Every size trains for the recipe's steps, so that the curve measures data and not time."""
-    wanted = None if sizes is None else _parsed(sizes)
-    pairings = []
-    for prepared in planner.prepared_tasks(harder=bool(planner.request.tests)):
+    wanted = None if sizes is None else counts_of("sizes", sizes)
+    pairings, request = [], planner.request
+    for prepared in planner.prepared_tasks(bool(request.tests or request.test_sizes)):
         chosen = wanted or default_sizes(prepared.recipe.train_size)
         memory_needed(prepared.task.name, prepared.example, chosen[-1])
         for pairing in planner.pairings(prepared, RUN_DEFAULTS):
@@ -37,10 +36,3 @@ def checked_target(target: object) -> float:
             float(convert("target", target.strip()[:-1], Annotated[float, Range(0.1, 100)])) / 100
         )
     return float(convert("target", target, Annotated[float, Range(0.001, 1)]))
-
-
-def _parsed(sizes: str | Sequence[int]) -> list[int]:
-    parts = [part for part in sizes.split(",") if part.strip()] if isinstance(sizes, str) else sizes
-    if not len(parts):
-        raise InputError("sizes needs at least one number, as in 1000,5000,50000")
-    return sorted({convert("sizes", part, Count) for part in parts})

@@ -13,6 +13,7 @@ from reasoning_bench.errors import InputError, unknown
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.specs.parameters import convert
 from reasoning_bench.specs.syntax import normal_name
+from reasoning_bench.store.record import SIZED
 
 
 class OneSplit:
@@ -20,6 +21,8 @@ class OneSplit:
         self.seed: int = convert("seed", seed, Annotated[int, Range(0, 2**32)])
         self.prepared = prepared
         self.name = split if split in self.prepared.harder else normal_name(split)
+        if self.name not in prepared.harder and (sized := SIZED.fullmatch(self.name)):
+            prepared.add_size(int(sized[1]))
         if self.name not in (known := [*SPLITS, *self.prepared.harder]):
             raise unknown("split", split, known)
         self.harder = self.prepared.harder.get(self.name)

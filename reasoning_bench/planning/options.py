@@ -30,6 +30,9 @@ class Options:
     plugins: list[Any] = option("--plugin FILE.py", "Load a plugin file. Repeatable.", [])
     reference: Any = option("--reference SPEC", "Measure gaps from this architecture, or none.")
     tests: list[Any] = option("--test SPEC", "Also test on this task, without training again.", [])
+    test_sizes: tuple[int, ...] = option(
+        "--test-sizes N,N,...", "Also test at these numbers of objects, without training again.", ()
+    )
     out: Path = option("--out DIR", "Store cells here. Default runs.", Path("runs"), WHERE)
     device: str = option(
         "--device NAME", "auto (CUDA, or else the CPU), cpu, cuda, cuda:N or mps.", "auto", WHERE

@@ -1,5 +1,6 @@
 """Planning: which cells a request asks for."""
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -20,6 +21,8 @@ from reasoning_bench.plugins.registry import P, Registry, needs_parameters
 from reasoning_bench.specs.parameters import as_json, values_of
 from reasoning_bench.specs.syntax import Spec, normal_key, normal_name, parse, write
 from reasoning_bench.store.record import StoredSuite
+
+logger = logging.getLogger(__name__)
 
 RUN_DEFAULTS = ("mlp", "gnn-min", "gnn-max", "gnn-sum")
 MOST_CELLS = 100_000
@@ -51,7 +54,7 @@ class Planner:
         }
         tests = [choose(table, test) for test in request.tests] if harder else []
         names = {choice.name for choice in choices.values()}
-        return [
+        prepared = [
             PreparedTask(
                 choice,
                 request.preset,
@@ -62,6 +65,13 @@ class Planner:
             )
             for choice in choices.values()
         ]
+        sizes = request.test_sizes if harder else ()
+        if rigid := [x.configured.label for x in prepared if not all(map(x.add_size, sizes))]:
+            why = f"There are no test sizes for {', '.join(rigid)}, for want of resized(objects)."
+            if len(rigid) == len(prepared):
+                raise InputError(why)
+            logger.warning("%s", why)
+        return prepared
 
     def only_task(self) -> PreparedTask:
         prepared, *others = self.prepared_tasks()
@@ -87,7 +97,9 @@ class Planner:
             choice = replace(choice, label=write(choice.name, changed_values(choice.plugin) | kept))
         rates = (choice.lr, prepared.user_lr, prepared.task_lr, choice.plugin.default_lr)
         recipe = replace(prepared.recipe, lr=next(filter(None, rates), prepared.recipe.lr))
-        return Pairing(prepared, choice, recipe, known is not None or "lr" in spec.values)
+        changed = {} if spec.of_instance else changed_values(choice.plugin)
+        taken = {key: x for key, x in changed.items() if normal_key(key) not in spec.values}
+        return Pairing(prepared, choice, recipe, known is not None or "lr" in spec.values, taken)
 
     def pairings(
         self,

@@ -17,7 +17,7 @@ from reasoning_bench.planning import identity
 from reasoning_bench.planning.request import merge_recipes
 from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values
 from reasoning_bench.specs import syntax
-from reasoning_bench.specs.parameters import instantiate
+from reasoning_bench.specs.parameters import instantiate, typed_values, values_of
 from reasoning_bench.store.record import ORDINARY
 
 logger = logging.getLogger(__name__)
@@ -72,6 +72,17 @@ class PreparedTask:
             if key.name == spec.name and given.issuperset(key.values.items())
         ]
         return {key: one for values in fitting for key, one in values.items()} if fitting else None
+
+    def add_size(self, objects: int) -> bool:
+        """Add the split `size-N`, and say whether the task can be resized."""
+        with blamed_on(f"cannot test {self.configured.label!r} at size {objects:,}"):
+            if (other := self.task.resized(objects)) is None:
+                return False
+            before = values_of(self.task)
+            changed = {k: x for k, x in values_of(other).items() if x is not before.get(k)}
+            typed_values(type(other), changed)  # refuses what is out of range
+            self.harder[f"size-{objects}"] = self.compatible(other)
+        return True
 
     def compatible(self, other: Task) -> HarderSplit:
         """`other` as a test split, if a network for this task can read and answer it."""

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from reasoning_bench.contracts.parameters import Range
-from reasoning_bench.contracts.recipe import PRESETS, Recipe
+from reasoning_bench.contracts.recipe import PRESETS, Count, Recipe
 from reasoning_bench.data.graphs import are_graphs, is_graph
 from reasoning_bench.errors import InputError, unknown
 from reasoning_bench.planning.config import LISTS, read_config
@@ -59,6 +59,8 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, Any
         merged[key] = [as_task(one, merged.get("out", Options.out)) for one in merged[key]]
     if "seeds" in merged:
         merged["seeds"] = _seeds(merged["seeds"])
+    if "test_sizes" in merged:
+        merged["test_sizes"] = tuple(counts_of("test sizes", merged["test_sizes"]))
     numbers = {one.name: one.type for one in fields(Request)}
     for key in merged.keys() & {"workers", "timeout"}:
         merged[key] = convert(key, merged[key], numbers[key])
@@ -82,6 +84,14 @@ def merge_recipes(*layers: Mapping[str, Any]) -> dict[str, Any]:
             )
         merged |= typed_values(Recipe, values)
     return merged
+
+
+def counts_of(noun: str, given: object) -> list[int]:
+    """Ascending, from a number, a list or text with commas."""
+    parts = [x for x in given.split(",") if x.strip()] if isinstance(given, str) else _listed(given)
+    if not parts:
+        raise InputError(f"{noun} needs at least one number, as in 100,200,500")
+    return sorted({convert(noun, part, Count) for part in parts})
 
 
 def _seeds(given: object) -> int | tuple[int, ...]:

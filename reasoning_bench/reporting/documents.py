@@ -1,4 +1,4 @@
-"""Results as CSV, Markdown and LaTeX. Whatever a plugin or a user wrote stays text in each."""
+"""Results as CSV and Markdown. Whatever a plugin or a user wrote stays text in each."""
 
 import csv
 import io
@@ -7,39 +7,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from reasoning_bench.reporting.curves import Curves
-from reasoning_bench.reporting.suites import SuiteTable, suites_of
-from reasoning_bench.reporting.summary import (
-    ELSEWHERE,
-    OWN_TRAINING,
-    Comparison,
-    row_labels,
-    titles,
-)
-from reasoning_bench.reporting.text import percent, printable
-from reasoning_bench.reporting.wording import (
-    SMOKE,
-    budget,
-    detail,
-    finding,
-    gap_text,
-    legend,
-    notes,
-)
+from reasoning_bench.reporting.suites import suites_of
+from reasoning_bench.reporting.summary import Comparison, titles
+from reasoning_bench.reporting.text import printable
+from reasoning_bench.reporting.wording import budget, detail, finding, legend, notes, origin, tuned
 from reasoning_bench.specs.syntax import as_text
-
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-    "\n": " ",
-    "×": r"$\times$",
-}
 
 
 def flat_table(comparisons: Sequence[Comparison]) -> tuple[list[str], list[dict[str, Any]]]:
@@ -85,12 +57,14 @@ def as_markdown(
     parts = []
     for suite in suites_of(comparisons)[0]:
         parts += [f"## {_markdown(suite.heading())}", markdown_table(suite.table())]
-        lines = [legend(suite.comparisons, True), *suite.sentences()]
+        lines = [legend(suite.comparisons, True), *suite.sentences(), *tuned(suite.comparisons)]
+        lines.append(origin(suite.comparisons))
         parts.append("\n".join(f"- {_markdown(line)}" for line in lines if line))
     for title, comparison in zip(titles(comparisons), comparisons, strict=True):
         parts += [f"## {_markdown(title)}", _markdown(finding(comparison))]
         parts += [f"Accuracy (%) with {budget(comparison)}.", markdown_table(detail(comparison))]
-        parts.append("\n".join(f"- {_markdown(line)}" for line, _ in notes([comparison], True)))
+        lines = [line for line, _ in notes([comparison], True)] + [origin([comparison])]
+        parts.append("\n".join(f"- {_markdown(line)}" for line in lines))
     for one in curves:
         parts += [
             f"## {_markdown(one.points[0].task)}: samples needed",
@@ -106,58 +80,6 @@ def markdown_table(table: list[list[str]], text_columns: int = 1) -> str:
     return "\n".join([lines[0], rule, *lines[1:]])
 
 
-def as_latex(comparisons: Sequence[Comparison], remarks: Sequence[str]) -> str:
-    """A `tabular` for each suite, and one for the other tasks, to put inside a `table`."""
-    suites, rest = suites_of(comparisons)
-    smoke = [SMOKE] * any(one.newest.preset == "smoke" for one in comparisons)
-    lines = [r"% Needs \usepackage{booktabs}.", *(f"% {_latex(x)}" for x in (*remarks, *smoke))]
-    for suite in suites:
-        lines += _latex_suite(suite)
-    return "\n".join(lines + (_latex_grid(rest) if rest else [])) + "\n"
-
-
-def _latex_suite(suite: SuiteTable) -> list[str]:
-    said = suite.heading(), legend(suite.comparisons, True), *suite.sentences()
-    rows = [" & ".join(map(_latex, line)) + r" \\" for line in suite.table()]
-    return [
-        *(f"% {_latex(line)}" for line in said if line),
-        rf"\begin{{tabular}}{{l{'r' * (len(suite.table()[0]) - 1)}}}",
-        *(r"\toprule", rows[0], r"\midrule", *rows[1:-2], r"\midrule", *rows[-2:], r"\bottomrule"),
-        r"\end{tabular}",
-    ]
-
-
-def _latex_grid(comparisons: Sequence[Comparison]) -> list[str]:
-    labels = row_labels(comparisons)
-
-    def line(first: str, entries: Sequence[str]) -> str:
-        return " & ".join([first, *entries]) + r" \\"
-
-    gaps = [gap_text(one.gap(row)) if (row := one.headline()) else "" for one in comparisons]
-    return [
-        "% Accuracy (%), with half the 95% interval over seeds and",
-        "% problems where there are several seeds. In parentheses: exact. Bold: aligned. Dagger: a",
-        "% seed failed and is left out. Plus: a loss or an optimiser of its own. At sign: made",
-        "% elsewhere, on a budget of its own.",
-        "% The gap is that of the aligned architecture, or else of the best on validation.",
-        rf"\begin{{tabular}}{{l{'r' * len(comparisons)}}}",
-        r"\toprule",
-        line("Architecture", [_latex(title) for title in titles(comparisons, with_split=True)]),
-        r"\midrule",
-        *(line(_latex(x), [_latex_score(one, x) for one in comparisons]) for x in labels),
-        r"\midrule",
-        line("Baseline", [percent(one.baseline(one.split)) for one in comparisons]),
-        line(
-            "Gap", [gap if gap in ("", "n/a") else f"${gap.replace(' [', '~[')}$" for gap in gaps]
-        ),
-        line("Samples", [f"{one.recipe['train_size']:,}" for one in comparisons]),
-        line("Steps", [f"{one.recipe['steps']:,}" for one in comparisons]),
-        line("Seeds", [", ".join(map(str, one.seed_counts)) for one in comparisons]),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-
-
 def _inert(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
     if not isinstance(value, str):
@@ -168,25 +90,3 @@ def _inert(value: object) -> object:
 
 def _markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|~$&#])", r"\\\1", printable(text).replace("\n", " "))
-
-
-def _latex(text: str) -> str:
-    """Characters beyond Latin-1, for which pdflatex has no glyphs, are spelt out."""
-    spelt = printable(text).encode("latin-1", "backslashreplace").decode("latin-1")
-    return "".join(_LATEX.get(character, character) for character in spelt)
-
-
-def _latex_score(comparison: Comparison, label: str) -> str:
-    row, split = (
-        comparison.row(label),
-        comparison.split,
-    )
-    if row is None or (found := row.interval(split)) is None:
-        return "" if row is None else row.shown(split)
-    text = rf"\textbf{{{percent(found.value)}}}" if row.first.is_aligned else percent(found.value)
-    margin, exact = max(found.high - found.value, found.value - found.low), row.exact(split)
-    text += r"$^\dagger$" * bool(row.failed) + "$^+$" * (OWN_TRAINING in row.marks)
-    text += "$^@$" * (ELSEWHERE in row.marks)
-    text += rf" $\pm$ {percent(margin)}" * (len(row.done) > 1)
-    text += f" ({percent(exact)})" * (exact is not None)
-    return text + f" $n={len(row.done)}$" * (len(comparison.seed_counts) > 1)

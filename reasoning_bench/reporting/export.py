@@ -11,14 +11,15 @@ from matplotlib.figure import Figure
 
 from reasoning_bench.errors import unknown
 from reasoning_bench.files import write_atomically
-from reasoning_bench.reporting import documents, figures, wording
+from reasoning_bench.reporting import documents, figures, latex, wording
 from reasoning_bench.reporting.curves import Curves
 from reasoning_bench.reporting.suites import suites_of
 from reasoning_bench.reporting.summary import Comparison, recency, row_labels, titles
 from reasoning_bench.reporting.text import printable
+from reasoning_bench.store.study import as_study
 from reasoning_bench.version import VERSION
 
-ENDINGS = (".html", ".md", ".csv", ".tex", ".svg", ".pdf", ".png")
+ENDINGS = (".html", ".md", ".csv", ".tex", ".jsonl", ".svg", ".pdf", ".png")
 MOST_ILLUSTRATED = 16  # comparisons on a page; older ones get tables only, to keep it quick
 
 Drawings = dict[str, Callable[[], Figure]]
@@ -37,7 +38,8 @@ def save(
         ".html": lambda: _page(main, curves, remarks),
         ".md": lambda: documents.as_markdown(main, curves, remarks),
         ".csv": lambda: documents.as_csv(comparisons, remarks),
-        ".tex": lambda: documents.as_latex(main, remarks),
+        ".jsonl": lambda: as_study(x for one in comparisons for r in one.rows for x in r.cells),
+        ".tex": lambda: latex.as_latex(main, remarks),
     }
     if ending in texts:
         write_atomically(path, texts[ending]().encode())
@@ -58,7 +60,11 @@ def _drawings(comparison: Comparison, curves: Sequence[Curves]) -> Drawings:
     drawings: Drawings = {"accuracy": partial(figures.bars, comparison)}
     if any(row.first.curve for row in comparison.rows):
         drawings["learning"] = partial(figures.learning, comparison)
-    if comparison.harder:
+    if sized := comparison.sized.values():
+        drawings["size"] = partial(figures.by_size, comparison)
+        if any(row.exact(split) is not None for row in comparison.rows for split in sized):
+            drawings["size-exact"] = partial(figures.by_size, comparison, exact=True)
+    if len(comparison.harder) > len(sized):
         drawings["extrapolation"] = partial(figures.extrapolation, comparison)
     for one in curves:
         if comparison in one.points:

@@ -12,7 +12,7 @@ from reasoning_bench.errors import InputError
 from reasoning_bench.reporting import documents, tables
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.suites import suites_of
-from reasoning_bench.reporting.summary import Gap, still_improving, summarise
+from reasoning_bench.reporting.summary import Gap, gap_between, still_improving, summarise
 from reasoning_bench.reporting.text import counted, plain, rendered
 from reasoning_bench.store.record import ORDINARY, Record
 
@@ -20,6 +20,7 @@ _AS_STORED = (
     *("task", "architecture", "seed", "status", "reason", "device", "parameters", "seconds"),
     *("task_parameters", "architecture_parameters", "recipe", "tuned", "identity"),
     *("extra_loss", "optimiser", "captured", "tf32", "headline", "elsewhere"),
+    *("suggested", "ablated"),
 )
 DEFAULT_TARGET = 0.9
 JSON_FORMAT = 1  # keys are only ever added, whatever becomes of the stored format
@@ -116,8 +117,14 @@ class Results:
                 splits = {
                     x: _gap_json(comparison.gap(row, x)) for x in ("test", *comparison.harder)
                 }
+                rival = comparison.rival(row) if row is headline else None
+                to_rival = rival and (
+                    {"architecture": rival.label}
+                    | _gap_json(gap_between(row, rival, comparison.split))
+                )
                 entries.append(
-                    {"task": comparison.task, "architecture": row.label, "reference": reference}
+                    {"task": comparison.task, "architecture": row.label, "best_rival": to_rival}
+                    | {"reference": row.first.reference if row.first.ablated else reference}
                     | {"aligned": row.first.is_aligned, "headline": row is headline}
                     | _gap_json(comparison.gap(row))
                     | {"train_size": comparison.recipe["train_size"]}
@@ -152,7 +159,7 @@ class Results:
         return pandas.DataFrame(lines, columns=columns)
 
     def save(self, path: str | Path) -> list[Path]:
-        """Write .html, .md, .csv or .tex, or figures as .svg, .pdf or .png; return the files."""
+        """Write .html, .md, .csv, .tex or .jsonl, or figures as .svg, .pdf or .png."""
         from reasoning_bench.reporting.export import save
 
         if not self._comparisons:
@@ -167,7 +174,7 @@ class Results:
         hidden |= {point for curves in self._curves for point in curves.points[:-1]}
         suites, rest = suites_of([one for one in self._comparisons if one not in hidden])
         sections += map(tables.suite_table, suites)
-        if len({one.task for one in rest}) > 1:
+        if len({one.task for one in rest}) > 1 and not any(one.ablations for one in rest):
             sections.append(tables.matrix(rest))
         else:
             sections += [tables.single(one) for one in rest]

@@ -37,7 +37,14 @@ def search_view(best: Mapping[str, Any]) -> tuple[list[RenderableType], list[str
         lines += [f"  {choice['choice']}: {scores}"] * choice["mattered"]
     if lines:
         lines.insert(0, "Choices that mattered, with the best short trial (%) of each value:")
-    if idle := [choice["choice"] for choice in best["choices"] if not choice["mattered"]]:
+    lines += [
+        f"The trials cannot tell {one['choice']} apart from {', '.join(one['confounded_with'])}."
+        for one in best["choices"]
+        if one["confounded_with"]
+    ]
+    if idle := [
+        x["choice"] for x in best["choices"] if not (x["mattered"] or x["confounded_with"])
+    ]:
         lines.append(f"No clear difference: {', '.join(idle)}.")
     if prediction := best["prediction"]:
         mine, theirs = map(percent, prediction["validation"])

@@ -1,21 +1,40 @@
 """Reading result folders as one, in which like is compared only with like."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from os.path import expanduser
 from pathlib import Path
 
 from reasoning_bench.errors import InputError
 from reasoning_bench.reporting.results import Finished, Results, SetAside
+from reasoning_bench.reporting.selection import Names, keep_splits, rename_rows, select
 from reasoning_bench.reporting.summary import recency, setting
 from reasoning_bench.specs.parameters import digest
 from reasoning_bench.store.folder import Folder
 from reasoning_bench.store.record import ORDINARY, Record, Split
+from reasoning_bench.store.study import read_study
 
 
-def report(*folders: str | Path) -> Results:
-    """The stored cells of these folders, by default `runs`. It needs no torch and no plugins."""
-    current, aside, remarks = _read(folders)
+def report(
+    *folders: str | Path,
+    tasks: Names = (),
+    architectures: Names = (),
+    splits: Names = (),
+    rename: Mapping[str, str] | None = None,
+) -> Results:
+    """The stored cells of folders or studies, by default `runs`. It needs no torch and no plugins.
+
+    It shows only the tasks, architectures and harder splits that are named, if any are.
+    """
+    stored, aside, remarks = _read(folders)
+    current = select(stored, tasks, architectures)
+    if len(current) < len(select(stored, tasks, ())):
+        remarks.append("Some architectures are left out; a best rival is the best of those shown.")
+    shown = {(one.record.task, one.record.architecture_name) for one in current}
+    if tasks or architectures:
+        aside = [one for one in aside if (one.cell.task, one.cell.architecture_name) in shown]
+    keep_splits([one.record for one in current], splits)
+    rename_rows([one.record for one in current], rename or {})
     return Results(current, set_aside=aside, remarks=remarks, in_report=True)
 
 
@@ -29,15 +48,21 @@ def write_page(folder: Path, target: float | None = None) -> None:
 
 def beside_its_peers(cell: Finished, folder: Path) -> Results:
     """A cell that was just stored, and then the others of its table."""
-    table = [one for one in _read([folder])[0] if setting(one.record) == setting(cell.record)]
+    stored, aside, remarks = _read([folder])
+    table = [one for one in stored if setting(one.record) == setting(cell.record)]
+    aside = [one for one in aside if setting(one.cell) == setting(cell.record)]
     own = [replace(one, reused=False) for one in table if one.path == cell.path]
-    return Results(own + [one for one in table if one.path != cell.path])
+    others = [one for one in table if one.path != cell.path]
+    return Results(own + others, set_aside=aside, remarks=remarks)
 
 
 def _read(folders: Sequence[str | Path]) -> tuple[list[Finished], list[SetAside], list[str]]:
     found: list[Finished] = []
     damaged: list[Path] = []
     for root in dict.fromkeys(Path(expanduser(one)) for one in folders or ["runs"]):
+        if root.suffix.lower() == ".jsonl" and not root.is_dir():
+            found += [Finished(record, True, root) for record in read_study(root)]
+            continue
         if not root.is_dir():
             raise InputError(f"there is no folder {root}")
         folder = Folder(root)
@@ -123,10 +148,13 @@ def _on_other_data(cells: list[Record]) -> Iterator[SetAside]:
 
 
 def _drop_other_problems(cells: list[Record]) -> Iterator[SetAside]:
-    """A column has the task and the size of its newest entry, and for each seed its problems."""
+    """A column has the task and the size of its newest entry, and for each seed its problems.
+
+    Predictions from elsewhere never displace the scores of a trained cell.
+    """
     columns: dict[str, Split] = {}
     problems: dict[tuple[str, int], Split] = {}
-    for cell in cells:
+    for cell in sorted(cells, key=lambda cell: cell.elsewhere):
         for name, split in list(cell.splits.items()):
             if name not in ORDINARY and split.problems:
                 column, same_seed = (
@@ -149,9 +177,11 @@ def _name_learning_rates(cells: list[Record]) -> None:
         return old + f"{',' if ':' in old else ':'}lr={rate}" * (len(set(rates[old])) > 1)
 
     for cell in cells:
-        if cell.reference in rates:
-            cell.reference = label(cell.reference, rates[cell.reference][0])
-        cell.architecture = label(cell.architecture, cell.recipe.get("lr"))
+        own = cell.recipe.get("lr")
+        if cell.reference in rates:  # an ablation is set against the network at its own rate
+            rate = own if cell.ablated else rates[cell.reference][0]
+            cell.reference = label(cell.reference, rate)
+        cell.architecture = label(cell.architecture, own)
 
 
 def _place(one: Finished) -> tuple[object, ...]:

@@ -3,7 +3,7 @@
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
@@ -19,7 +19,15 @@ from reasoning_bench.reporting.statistics import (
 )
 from reasoning_bench.reporting.text import percent
 from reasoning_bench.specs import syntax
-from reasoning_bench.store.record import ORDINARY, PublishedScore, Record, Split
+from reasoning_bench.store.record import (
+    ORDINARY,
+    SIZED,
+    UNSCORED,
+    PublishedScore,
+    Record,
+    Split,
+    unpack,
+)
 
 # Recipe keys in which the cells of one comparison may differ.
 FREE_KEYS = ("lr", "harder_size", "threads", "capture", "tf32")
@@ -99,6 +107,11 @@ class Row:
         seeds = self.estimates(split)
         return over_seeds(list(seeds.values())) if seeds and len(seeds) == len(self.done) else None
 
+    def exact_interval(self, split: str) -> Interval | None:
+        solved = [(unpack(one.solved), _shared(one)) for one in self.splits(split) if one.solved]
+        seeds = [of_scores(each[each != UNSCORED], shared) for each, shared in solved]
+        return over_seeds(seeds) if seeds and len(seeds) == len(self.done) else None
+
     def estimates(self, split: str) -> dict[int, Estimate]:
         """By seed."""
         scores = {cell.seed: cell.splits.get(split, Split()) for cell in self.done}
@@ -110,14 +123,12 @@ class Row:
 
     def matches(self, label: str) -> bool:
         """Whether this architecture has the name, and all the values, that a spec gives."""
-        spec, cell = syntax.parse(label), self.first
+        cell = self.first
         values = {"lr": cell.recipe.get("lr")} | cell.architecture_parameters
-        own = {key: syntax.as_text(value) for key, value in values.items()}
-        same = (own.get(key) == syntax.as_text(value) for key, value in spec.values.items())
-        return spec.name == cell.architecture_name and all(same)
+        return fits(label, cell.architecture_name, values)
 
     def published(self) -> PublishedScore | None:
-        near = (one for one in self.first.published if one.architecture)
+        near = (one for one in self.first.published if one.architecture and not self.first.ablated)
         return next((one for one in near if self.matches(one.architecture)), None)
 
 
@@ -169,15 +180,15 @@ class Comparison:
     @property
     def reference(self) -> Row | None:
         label = self.newest.reference
-        named = [row for row in self.rows if row.label == label]
         # A cell that was reused keeps the label under which it was trained.
-        alike = [row for row in self.rows if label and row.matches(label)]
-        return next(iter(named or alike), None)
+        alike = (row for row in self.rows if label and not row.first.ablated and row.matches(label))
+        return self.row(label) or next(alike, None)
 
     @property
     def harder(self) -> list[str]:
         names = (name for row in self.rows for cell in row.done for name in cell.splits)
-        return [name for name in dict.fromkeys(names) if name not in ORDINARY]
+        harder = [name for name in dict.fromkeys(names) if name not in ORDINARY]
+        return sorted(harder, key=lambda x: int(size[1]) if (size := SIZED.fullmatch(x)) else 0)
 
     def baseline(self, split: str) -> float | None:
         cells = [cell for row in self.rows for cell in row.done if split in cell.splits]
@@ -192,18 +203,42 @@ class Comparison:
         rivals = [row for row in self.rows if row is not self.reference]
         return _best(declared or aligned or rivals)
 
-    def rival(self, row: Row) -> Row | None:
-        """The best on validation among the other families."""
+    def rival(self, row: Row, of_another_family: bool = False) -> Row | None:
+        """The best on validation among the others that are neither aligned nor ablations."""
         return _best(
-            [other for other in self.rows if other.first.family != row.first.family and other.done]
+            [
+                other
+                for other in self.rows
+                if other is not row and other.done
+                if not (other.first.is_aligned or other.first.ablated)
+                if not (of_another_family and other.first.family == row.first.family)
+            ]
         )
 
+    @property
+    def ablations(self) -> list[Row]:
+        return [row for row in self.rows if row.first.ablated]
+
+    @property
+    def sized(self) -> dict[int, str]:
+        """The splits from `--test-sizes`, by their ascending numbers of objects."""
+        found = filter(None, map(SIZED.fullmatch, self.harder))
+        return dict(sorted((int(name[1]), name[0]) for name in found))
+
     def gap(self, row: Row, split: str | None = None) -> Gap:
-        if (reference := self.reference) is None:
+        reference = self.row(row.first.reference) if row.first.ablated else self.reference
+        if reference is None:
             named = self.newest.reference
             why = f"the reference {named} has no cells here" if named else "there is no reference"
             return Gap(None, 0, None, why)
         return gap_between(row, reference, split or self.split)
+
+
+def fits(label: str, name: str, values: Mapping[str, Any]) -> bool:
+    """Whether a plugin of this name and these parameters has all that a spec states."""
+    spec, own = syntax.parse(label), {key: syntax.as_text(x) for key, x in values.items()}
+    same = (own.get(key) == syntax.as_text(value) for key, value in spec.values.items())
+    return spec.name == name and all(same)
 
 
 def gap_between(row: Row, other: Row, split: str) -> Gap:

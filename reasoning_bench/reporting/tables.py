@@ -79,8 +79,8 @@ def matrix(comparisons: Sequence[Comparison]) -> RenderableType:
     for split in dict.fromkeys(name for one in comparisons for name in one.harder):
         parts += [grid([one for one in comparisons if split in one.harder], split), ""]
     gaps, budgets = _gaps(comparisons)
-    if gaps.rows:
-        parts += [gaps, "", budgets]
+    parts += (gaps, "") if gaps.rows else ()
+    parts += [budgets] * bool(budgets.rows)
     return Group(*parts, *footnotes(comparisons, True))
 
 
@@ -102,28 +102,27 @@ def suite_table(one: SuiteTable) -> RenderableType:
 def _gaps(comparisons: Sequence[Comparison]) -> tuple[Table, Table]:
     """Each task's headline gaps, and the budgets at which they hold."""
     mixed = len(splits := {one.split for one in comparisons}) > 1
-    gaps = new_table(
-        "task",
-        "architecture",
-        "gap to reference [95%]" if splits == {"test"} or mixed else f"gap on {min(splits)} [95%]",
-        "gap to best of another family",
-        text_columns=4,
-    )
+    heading = "gap" + f" on {min(splits)}" * (splits != {"test"} and not mixed) + " [95%]"
+    gaps = new_table("task", "architecture", "against", "which is", heading, text_columns=4)
     budgets = new_table(
         "task", "samples", "steps", "batch", "seeds", "its parameters", "its training (%)"
     )
     for title, comparison in zip(titles(comparisons, mixed), comparisons, strict=True):
         if (row := comparison.headline()) is None:
             continue
-        rival, recipe = comparison.rival(row), comparison.recipe
-        gaps.add_row(
-            plain(title),
-            plain(row.label + (f" {ALIGNED}" if row.first.is_aligned else " (best on validation)")),
-            plain(f"{gap_text(comparison.gap(row))} {comparison.newest.reference}"),
-            plain(f"{gap_text(gap_between(row, rival, comparison.split))} {rival.label}")
-            if rival
-            else "",
-        )
+        others = {
+            "the reference": comparison.reference,
+            "the best rival": comparison.rival(row),
+            "the best of another family": comparison.rival(row, of_another_family=True),
+        }
+        role = f" {ALIGNED}" if row.first.is_aligned else " (best on validation)"
+        first, recipe = [title, row.label + role], comparison.recipe
+        for other in dict.fromkeys(filter(None, others.values())):
+            which = next(key for key, one in others.items() if one is other)
+            if other is not row:
+                gap = gap_text(gap_between(row, other, comparison.split))
+                gaps.add_row(*map(plain, [*first, other.label, which, gap]))
+                first = ["", ""]
         counts = recipe["train_size"], recipe["steps"], recipe["batch_size"], len(row.done)
         sizes = ["" if x is None else f"{x:,}" for x in (*counts, row.first.parameters)]
         budgets.add_row(plain(title), *sizes, row.shown("train", False))

@@ -11,15 +11,22 @@ from reasoning_bench.reporting.summary import (
     UNTUNED,
     Comparison,
     Gap,
+    Row,
+    gap_between,
 )
 from reasoning_bench.reporting.text import counted, duration, percent, points
+from reasoning_bench.specs.parameters import digest
+from reasoning_bench.specs.syntax import write
+from reasoning_bench.store.record import Split
 
 SMOKE = "The smoke preset only shows that things run: its accuracies mean nothing."
 EXACT = "( ) exact: the share of problems that are wholly right"
 
 
 def finding(comparison: Comparison) -> str:
-    """The alignment gap in one sentence."""
+    """The alignment gap, and then the gap to the best rival."""
+    if comparison.ablations:
+        return _costliest_ablation(comparison)
     row, reference = comparison.headline(), comparison.newest.reference
     if not reference:
         return f"No gap to measure on {comparison.task}: there is no reference."
@@ -38,9 +45,41 @@ def finding(comparison: Comparison) -> str:
     verdict = verdict or (", against the theory" if high < 0 and row.first.is_aligned else "")
     return (
         f"Alignment gap on {place}: {row.label}, {role}, scores "
-        f"{abs(100 * value):.1f} points {'above' if value >= 0 else 'below'} {reference} "
+        f"{_distance(value)} {reference} "
         f"(95% interval over {over}: {points(low)} to {points(high)}){verdict}."
+        + _beside_its_rival(comparison, row)
     )
+
+
+def _beside_its_rival(comparison: Comparison, row: Row) -> str:
+    if (rival := comparison.rival(row)) is comparison.reference:
+        return " That is also its best rival." * (sum(bool(x.done) for x in comparison.rows) > 2)
+    if rival is None or not (found := gap_between(row, rival, comparison.split).interval):
+        return ""
+    return (
+        f" It scores {_distance(found.value)} its best rival, {rival.label} "
+        f"({points(found.low)} to {points(found.high)})."
+    )
+
+
+def _costliest_ablation(comparison: Comparison) -> str:
+    """One sentence for each network that was ablated."""
+    wholes = dict.fromkeys(row.first.reference for row in comparison.ablations)
+    return " ".join(_ablation_of(comparison, whole) for whole in wholes)
+
+
+def _ablation_of(comparison: Comparison, whole: str) -> str:
+    rows = [row for row in comparison.ablations if row.first.reference == whole]
+    gaps = {row: found for row in rows if (found := comparison.gap(row).interval)}
+    clear = sorted((row for row in gaps if gaps[row].high < 0), key=lambda row: gaps[row].value)
+    losses = ", ".join(f"{row.first.ablated} ({points(gaps[row].value)})" for row in clear)
+    verdict = f"the score clearly falls without {losses}" if clear else "no part clearly matters"
+    verdict = verdict if gaps else "there is no gap to measure"
+    return f"Ablation of {whole} on {comparison.task}: {verdict}."
+
+
+def _distance(gap: float) -> str:
+    return f"{abs(100 * gap):.1f} points {'above' if gap >= 0 else 'below'}"
 
 
 def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
@@ -52,7 +91,7 @@ def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
         figure = row.published() if published else None
         table.append(
             [
-                f"{row.label} {row.marks}".strip(),
+                f"{_short(comparison, row)} {row.marks}".strip(),
                 "" if row.first.parameters is None else f"{row.first.parameters:,}",
                 str(len(row.done)) if row.done else "",
                 *(row.shown(split, split != "train") for split in splits),
@@ -70,6 +109,12 @@ def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
     }
     columns = [column for column in zip(*table, strict=True) if not needless.get(column[0])]
     return [list(line) for line in zip(*columns, strict=True)]
+
+
+def _short(comparison: Comparison, row: Row) -> str:
+    """An ablation stands below the whole network, and need not repeat its name."""
+    whole = f"{comparison.newest.reference} " * bool(row.first.ablated)
+    return row.label.removeprefix(whole)
 
 
 def legend(comparisons: Sequence[Comparison], with_gaps: bool) -> str:
@@ -106,6 +151,11 @@ def notes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[tu
         lines.append("An interval from one seed leaves out training's variation; try --seeds 3.")
     if with_gaps and any(gap.interval and gap.reason for gap in gaps):
         lines.append("A gap uses only the seeds that both sides finished.")
+    if with_gaps and any(row.done and row.accuracy("validation") is None for row in rows):
+        lines.append("Validation picks the best rival, so a row that lacks that split comes last.")
+    lines += tuned(comparisons)
+    if any(one.ablations for one in comparisons):
+        lines.append("An ablation keeps the learning rate of the whole network.")
     if overlapping := {one.task: 0 for one in comparisons if one.recipe.get("overlap")}:
         lines.append(
             f"With overlap=true, test problems may occur in training: {', '.join(overlapping)}."
@@ -134,6 +184,44 @@ def notes(comparisons: Sequence[Comparison], with_gaps: bool = False) -> list[tu
     if any(row.first.preset == "smoke" for row in rows):
         styled.append((SMOKE, "yellow"))
     return styled
+
+
+def tuned(comparisons: Sequence[Comparison]) -> list[str]:
+    """What the tasks' suggestions made of each architecture."""
+    lines = []
+    for one in comparisons:
+        cells = (row.first for row in one.rows if row.done and row.first.suggested)
+        specs = (f"{x.architecture} has {write('', x.suggested).lstrip(':')}" for x in cells)
+        if listed := "; ".join(specs):
+            lines.append(f"Tuned for {one.task}: {listed}.")
+    return list(dict.fromkeys(lines))
+
+
+def origin(comparisons: Sequence[Comparison]) -> str:
+    """What tells a reader whether the numbers of two tables can be compared."""
+    cells = [cell for one in comparisons for row in one.rows for cell in row.cells]
+    versions, presets, seeds = (
+        ", ".join(map(str, sorted(values)))
+        for values in (
+            {x.versions["reasoning-bench"] for x in cells if x.versions} or {"unknown"},
+            {x.preset for x in cells},
+            {x.seed for x in cells},
+        )
+    )
+    data = data_hash(comparisons)
+    return f"reasoning-bench {versions}; preset {presets}; seeds {seeds}; data {data}."
+
+
+def data_hash(comparisons: Sequence[Comparison]) -> str:
+    """Of the problems that the seeds were trained on, and those of every split that is shown."""
+    hashes = {
+        part
+        for one in comparisons
+        for row in one.rows
+        for cell in row.done
+        for part in (cell.data, *(split.data for split in cell.splits.values()))
+    }
+    return digest(sorted(filter(None, hashes)))[:8]
 
 
 def gap_text(gap: Gap) -> str:

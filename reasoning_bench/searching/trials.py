@@ -126,25 +126,40 @@ def what_mattered(trials: Sequence[Trial], winner: Trial) -> list[dict[str, Any]
     """For each choice, the best validation accuracy that each of its values reached.
 
     Families are compared over all trials, and other choices within the winner's family. A choice
-    mattered if its best and worst values do not tie. Trials vary several things at once, so this
-    is a lead and not an ablation.
+    mattered if its best and worst values do not tie, and if no other choice could account for that
+    alone. Trials vary several things at once, so this is a lead and not an ablation.
     """
     done = [one for one in trials if one.record.status == "done"]
-    kin = [one for one in done if one.record.family == winner.record.family]
-    choices = {
-        "family": [(one.record.family, one.score) for one in done],
-        "architecture": [(one.record.architecture_name, one.score) for one in kin],
-    }
-    for key in winner.values:
-        choices[key] = [(str(one.values[key]), one.score) for one in kin if key in one.values]
     found = []
-    for choice, scores in choices.items():
-        best = dict(sorted(scores, key=lambda pair: pair[1]))
+    for choice in ("family", "architecture", *winner.values):
+        tried = [
+            (made, one.score)
+            for one in done
+            if choice in (made := _choices(one))
+            and (choice == "family" or one.record.family == winner.record.family)
+        ]
+        best = {made[choice]: score for made, score in sorted(tried, key=lambda pair: pair[1])}
         high, low = max(best.values()), min(best.values())
         if len(best) > 1:
-            margin = max(
-                0.02, tie_margin((high + low) / 2, winner.record.splits["validation"].problems)
-            )
+            problems = winner.record.splits["validation"].problems
+            differs = high - low > max(0.02, tie_margin((high + low) / 2, problems))
+            others = _confounders(choice, [made for made, _ in tried]) if differs else []
             values = dict(sorted(best.items(), key=lambda pair: -pair[1]))
-            found.append({"choice": choice, "mattered": high - low > margin, "best": values})
+            verdict = {"mattered": differs and not others, "confounded_with": others}
+            found.append({"choice": choice, "best": values} | verdict)
     return found
+
+
+def _choices(trial: Trial) -> dict[str, str]:
+    values = {key: str(value) for key, value in trial.values.items()}
+    return values | {"family": trial.record.family, "architecture": trial.record.architecture_name}
+
+
+def _confounders(choice: str, trials: Sequence[Mapping[str, str]]) -> list[str]:
+    """The other choices that never kept their value while this one changed."""
+    shared = set.intersection(*map(set, trials)) - {choice, "architecture" * (choice == "family")}
+    return [
+        other
+        for other in sorted(shared)
+        if len({(x[other], x[choice]) for x in trials}) == len({x[other] for x in trials})
+    ]

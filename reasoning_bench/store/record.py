@@ -2,6 +2,7 @@
 
 import base64
 import math
+import re
 import zlib
 from statistics import fmean
 from typing import Annotated, Any, Literal
@@ -14,6 +15,7 @@ from reasoning_bench.contracts.problems import Array
 FORMAT = 2
 UNSCORED = 2  # in `solved`, a problem whose answers are all masked
 ORDINARY = ("train", "validation", "test")
+SIZED = re.compile(r"size-([1-9][0-9]*)")  # the name of a split from `--test-sizes`
 
 Fraction = Annotated[float, Field(ge=0, le=1 + 1e-9)]
 
@@ -53,6 +55,7 @@ class Split(_Stored):
     accuracy: Fraction | None = None
     baseline: Fraction | None = None
     problems: int = 0
+    sizes: tuple[int, int] | None = None  # the fewest and the most objects in a problem
     exact: Fraction | None = None
     outputs: dict[str, Fraction] = {}
     outcomes: dict[str, Outcomes] = {}
@@ -141,6 +144,8 @@ class Record(_Stored):
     architecture_parameters: dict[str, Any]
     family: str
     tuned: bool
+    suggested: dict[str, Any] = {}  # values that the task gave it, in place of its defaults
+    ablated: str | None = None  # the part of its reference that it lacks
     preset: str
     recipe: dict[str, Any]
     seed: int

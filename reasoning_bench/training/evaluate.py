@@ -48,6 +48,7 @@ class Score:
             accuracy=self.accuracy,
             baseline=split.baseline(),
             problems=len(split),
+            sizes=(int(split.problems.sizes.min()), int(split.problems.sizes.max())),
             exact=exact_share(solved),
             solved=pack(solved),
             outputs={name: one.score() for name, one in outcomes.items()},

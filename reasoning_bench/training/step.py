@@ -62,6 +62,7 @@ class Step:
             flat[: sum(sizes[:first])]
             for flat in (self.weights, self.gradient, self.mean, self.variance)
         ]
+        self._decay = recipe.weight_decay * (recipe.optimiser != "adam")
         self.rows = torch.zeros(recipe.batch_size, dtype=torch.long, device=device)
         self.lr, self.count, self.loss_sum = (torch.zeros((), device=device) for _ in range(3))
         self.bucket = replace(data.whole, batch_size=recipe.batch_size)
@@ -100,10 +101,12 @@ class Step:
             self.optimiser.step()
             self.model.zero_grad()
             return
+        if self.recipe.optimiser == "adam":  # whose decay is a part of the gradient
+            self.gradient.add_(self.weights, alpha=self.recipe.weight_decay)
         for weight, gradient, mean in self._for_muon:
             change = muon.direction(gradient, mean).add_(weight, alpha=self.recipe.weight_decay)
             weight.addcmul_(change, self.lr, value=-1)
-        if self.weights.device.type in ("cpu", "cuda"):
+        if self.weights.device.type in ("cpu", "cuda") and self._for_adamw[0].numel():
             # The kernel behind `torch.optim.AdamW(fused=True)`, without its bookkeeping.
             weights, gradient, mean, variance = ([flat] for flat in self._for_adamw)
             self.count += 1
@@ -117,7 +120,7 @@ class Step:
                 lr=self.lr,
                 beta1=0.9,
                 beta2=self.recipe.beta2,
-                weight_decay=self.recipe.weight_decay,
+                weight_decay=self._decay,
                 eps=1e-8,
                 amsgrad=False,
                 maximize=False,
@@ -129,7 +132,7 @@ class Step:
         """AdamW with its rate and step count on the device, which torch's unfused form lacks."""
         (weights, gradient, mean, variance), beta2 = self._for_adamw, self.recipe.beta2
         self.count += 1
-        weights *= 1 - self.lr * self.recipe.weight_decay
+        weights *= 1 - self.lr * self._decay
         mean.lerp_(gradient, 0.1)
         variance.lerp_(gradient.square(), 1 - beta2)
         spread = (variance / (1 - beta2**self.count)).sqrt() + 1e-8

@@ -97,11 +97,11 @@ class Sized(Clrs):
     def held_out(self) -> Self:
         return replace(self, sizes=(max(self.sizes),))
 
-    def larger(self) -> Self:
-        return replace(self, sizes=(min(LARGEST, 4 * max(self.sizes)),))
+    def resized(self, objects: int) -> Self:
+        return replace(self, sizes=(objects,))
 
     def harder(self) -> dict[str, rb.Task]:
-        return {"more-objects": self.larger()}
+        return {"more-objects": self.resized(min(LARGEST, 4 * max(self.sizes)))}
 
 
 def columns_of(problem: rb.Problem) -> Array:

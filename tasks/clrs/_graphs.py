@@ -49,8 +49,8 @@ class Graph(Sized):
         present = rng.random((size, size)) < density
         return present & present.T if self.form == "undirected" else present
 
-    def larger(self) -> Self:
-        return replace(super().larger(), densities=(self.test_density,))
+    def resized(self, objects: int) -> Self:
+        return replace(self, sizes=(objects,), densities=(self.test_density,))
 
     def hints(self) -> rb.Hints:
         column = rb.Column("is the source" if self.has_source else "one", "raw")

@@ -51,9 +51,8 @@ class StringMatch(Sized):
         haystack, needle = (bytes(x for string, x in rows if string == which) for which in (0, 1))
         return haystack.index(needle)
 
-    def larger(self) -> Self:
-        larger = super().larger()
-        return replace(larger, needles=(larger.sizes[0] // 5,))
+    def resized(self, objects: int) -> Self:
+        return replace(self, sizes=(objects,), needles=(max(1, objects // 5),))
 
     def recipe(self, preset: str) -> dict[str, Any]:
         """Every problem has the largest size, so a step costs three times the usual."""

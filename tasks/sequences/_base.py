@@ -47,6 +47,9 @@ class Sequences(rb.Task):
         shortest = min(longest - 1, self.max_length + 1)
         return {"more-objects": replace(self, min_length=shortest, max_length=longest)}
 
+    def resized(self, objects: int) -> rb.Task:
+        return replace(self, min_length=objects, max_length=objects)
+
     def recipe(self, preset: str) -> dict[str, Any]:
         if preset == "smoke":
             return {}

@@ -25,6 +25,7 @@ def build(registry):
         *built_in("architectures"),
         "gnn-recurrent:gated=true,triplets=4,complete=true",
         "triples:products=0,counts=0,values=false,ranks=true,directions=true",
+        "gnn-sum:loops=true,rectify=true",
         *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],
@@ -81,6 +82,13 @@ def test_the_ordered_parts_of_triples_do_not_see_padding(build):
     torch.testing.assert_close(padded, alone)
     model.beside.data.zero_()
     assert not torch.allclose(model(rb.Batch(nodes, mask)), padded)
+
+
+def test_with_loops_a_lone_object_hears_itself(build):
+    nodes, mask = torch.randn(2, 1, 10), torch.ones(2, 1, dtype=bool)
+    for loops in (False, True):
+        model = build(f"gnn-sum:skip=false,norm=false,loops={loops}", SET)
+        assert torch.equal(*model(rb.Batch(nodes, mask))) != loops
 
 
 def test_nes_declines_large_sets(build):

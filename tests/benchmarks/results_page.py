@@ -1,13 +1,11 @@
-"""Write the tables of docs/results.md and the heat map from the cells stored in docs/results/.
+"""Write the tables of docs/results.md and the heat map from the studies in docs/results/.
 
-    python tests/benchmarks/results_page.py [--full DIR] [--matrix DIR] [--curve DIR]
+    python tests/benchmarks/results_page.py
 
-A flag first replaces that part's stored cells with those of a results folder.
+To replace a study first: `reasoning-bench report DIR --to docs/results/NAME.jsonl`.
 """
 
-import argparse
 import re
-import shutil
 from pathlib import Path
 
 from reasoning_bench.planning.cells import Cell
@@ -17,11 +15,11 @@ from reasoning_bench.reporting import figures
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.documents import markdown_table
 from reasoning_bench.reporting.results import DEFAULT_TARGET
-from reasoning_bench.reporting.stored import report
+from reasoning_bench.reporting.suites import suites_of
 from reasoning_bench.reporting.summary import summarise
 from reasoning_bench.reporting.text import duration, percent
-from reasoning_bench.reporting.wording import budget, detail, notes
-from reasoning_bench.store.folder import Folder
+from reasoning_bench.reporting.wording import budget, detail, notes, origin
+from reasoning_bench.store.study import read_study
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE, STORED = DOCS / "results.md", DOCS / "results"
@@ -31,30 +29,33 @@ HARDER = ("more-objects", "larger-values")
 TASKS = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILINE)
 
 
-def keep(source, part):
-    """The current cells' JSON, without weights."""
-    paths = [Path(cell["path"]) for cell in report(source).cells]
-    contents = {path.relative_to(source): path.read_bytes() for path in paths}
-    shutil.rmtree(STORED / part, ignore_errors=True)
-    Folder(STORED / part).create()
-    for name, content in contents.items():
-        (STORED / part / name).parent.mkdir(parents=True, exist_ok=True)
-        (STORED / part / name).write_bytes(content)
+def comparisons(study):
+    def place(cell):
+        task = TASKS.index(cell.task) if cell.task in TASKS else 0
+        return task, cell.architecture != cell.reference, cell.architecture, cell.seed
+
+    return summarise(sorted(read_study(STORED / f"{study}.jsonl"), key=place))
 
 
-def comparisons(part):
-    cells = sorted(
-        Folder(STORED / part).records(),
-        key=lambda x: (TASKS.index(x.task), x.architecture != x.reference, x.architecture, x.seed),
-    )
-    return summarise(cells)
+def suite(*studies):
+    """One table, in which each study's preset names its column."""
+    tables = [suites_of(comparisons(study))[0][0] for study in studies]
+    columns = []
+    for table in tables:
+        ours = list(zip(*table.table(), strict=True))[1 : 1 + len(table.to_json())]
+        preset = table.comparisons[0].newest.preset
+        columns += [(f"{column[0]} {preset}", *column[1:]) for column in ours]
+    names, *rest = zip(*tables[0].table(), strict=True)
+    lines = zip(names, *columns, *rest[len(tables[0].to_json()) :], strict=True)
+    said = (f"- {provenance(x.comparisons)} ({origin(x.comparisons)[:-1]})" for x in tables)
+    return f"{markdown_table(list(lines))}\n\n" + "\n".join(said)
 
 
 def beside_rivals(matrix):
     lines = [["task", "architecture", "test", "more objects", "larger values"]]
     for one in matrix:
         aligned = one.headline()
-        for row in (aligned, one.rival(aligned)):
+        for row in (aligned, one.rival(aligned, of_another_family=True)):
             harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
             label = f"{row.label} {row.marks}".strip()
             lines.append([one.task * (row is aligned), label, row.shown("test"), *harder])
@@ -119,6 +120,8 @@ def blocks():
     (curves,) = curves_of(curve, DEFAULT_TARGET, 3)
     return {
         "published": f"{coverage(full)}{beside_published(full)}\n\n{provenance(full)}",
+        "clrs": suite("clrs-quick", "clrs-full"),
+        "sequences": suite("sequences"),
         "full": every_cell(full),
         "matrix": f"{beside_rivals(matrix)}\n\n{provenance(matrix)}",
         "curve": f"{markdown_table(curves.table())}\n\n{provenance(curve)}",
@@ -136,12 +139,6 @@ def filled(page):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    for part in PARTS:
-        parser.add_argument(f"--{part}", type=Path, metavar="DIR")
-    for part, source in vars(parser.parse_args()).items():
-        if source:
-            keep(source, part)
     PAGE.write_text(filled(PAGE.read_text()))
     picture = figures.render(lambda: figures.heat_map(comparisons("matrix")), "png")
     (STORED / "heat-map.png").write_bytes(picture)

@@ -150,9 +150,7 @@ def test_the_whole_matrix_runs():
         for cell in cells
     )
     table = cli("matrix", *SMOKE).stdout
-    assert (
-        "gap to best of another family" in table and "n/a: nes on" in table and "baseline" in table
-    )
+    assert "the best rival" in table and "n/a: nes on" in table and "baseline" in table
 
 
 @pytest.mark.slow

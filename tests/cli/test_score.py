@@ -82,6 +82,28 @@ def test_answers_to_other_problems_and_a_built_ins_name_are_refused():
     assert rb.score("count", "a.jsonl", "mine", seed=1, **SMOKE).cells[0]["accuracy"]["test"] == 1
 
 
+@pytest.mark.parametrize("ending", ["npz", "jsonl"])
+def test_graphs_are_told_apart_by_their_edges(ending):
+    common = ["--task", "max-degree", "--preset", "smoke", "--split", "test"]
+    cli("export", *common, "--to", (path := f"a.{ending}"))
+    assert rb.score("max-degree", path, "mine", **SMOKE).cells[0]["accuracy"]["test"] == 1
+    other = rb.dataset("max-degree", "test", **SMOKE)
+    np.savez("b.npz", edges=other.problems.edges[::-1], answers=other.answers)
+    with pytest.raises(rb.InputError, match="is not that of this split"):
+        rb.score("max-degree", "b.npz", "mine", **SMOKE)
+
+
+def test_seeds_stay_in_one_row_and_displace_no_trained_score(no_workers):
+    rb.run("count", "deepsets", reference="none", recipe={"steps": 3}, **QUIET)
+    for seed in (0, 1):
+        answers = rb.dataset("count", "test", seed=seed, **SMOKE).answers
+        results = rb.score("count", answers, "mine", seed=seed, **SMOKE)
+    assert [x["architecture"] for x in results.cells] == ["mine", "deepsets", "mine"]
+    fewer = {"split": "more-objects", "recipe": {"harder_size": 5}, **SMOKE}
+    results = rb.score("count", rb.dataset("count", **fewer).answers, "mine", **fewer)
+    assert [x["architecture"] for x in results.to_json()["set_aside"]] == ["mine"]
+
+
 @pytest.mark.parametrize("task", ["count", "shortest-path", "clrs-lcs", "clrs-topological-sort"])
 def test_a_dataset_gives_a_stored_network_its_own_inputs_and_loss(task, no_workers):
     results = rb.run(task, "gnn-max", reference="none", **QUIET)

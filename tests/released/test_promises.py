@@ -15,6 +15,8 @@ RELEASES = sorted(path.parent for path in observe.HERE.glob("*/signatures.json")
 TRAINED_BY = {2: observe.HERE / "0.1.0/runs"}  # 2 differs from 1 only on other data than theirs
 # A released default that made a wrong result, and what corrects it.
 CORRECTED = {"reasoning_bench.tasks.file.File": ("ordered=False", "ordered=None")}
+# A task whose version was raised, and the parameters that give its released data.
+OLD_FORMS = {"count": "count:spread=0"}
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
@@ -49,7 +51,7 @@ def test_flags_and_json_keys_only_grow(release, part):
 
 def test_each_task_draws_the_problems_that_it_drew(release):
     before = recorded(release, "data")
-    assert {task: observe.data_digest(task) for task in before} == before
+    assert {task: observe.data_digest(OLD_FORMS.get(task, task)) for task in before} == before
 
 
 def test_stored_weights_predict_as_they_did(release):

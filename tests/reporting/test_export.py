@@ -61,7 +61,8 @@ def test_latex_is_escaped(study):
     study.save("r.tex")
     text = Path("r.tex").read_text()
     assert (
-        r"\$\textbackslash{}bad\{ 50\% a\_b \& \#1" in text and r"\textbf{90.5} $\pm$ 8.5" in text
+        r"\$\textbackslash{}bad\{ 50\% a\_b \& \#1" in text
+        and r"\textbf{90.5}{*} $\pm$ 8.5" in text
     )
 
 
@@ -81,7 +82,7 @@ def test_figures_keep_labels_as_text(study):
         "f-1-t-accuracy.svg",
     ] and "samples" in paths[-1].name
     for path in paths[:3]:
-        assert any(NASTY[:40] in (element.text or "") for element in ElementTree.parse(path).iter())
+        assert any(NASTY[:30] in (element.text or "") for element in ElementTree.parse(path).iter())
 
 
 def test_one_cell_makes_every_kind_of_figure():

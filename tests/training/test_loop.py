@@ -133,6 +133,17 @@ def test_an_extra_loss_and_an_own_optimiser_take_part():
     assert not run.step.mean.any()
 
 
+def test_adam_decays_through_the_gradient_as_torchs_does():
+    @dataclass(frozen=True)
+    class WithAdam(MaxGNN):
+        def optimiser(self, model, lr):
+            return torch.optim.Adam(model.parameters(), lr, (0.9, 0.99), weight_decay=0.01)
+
+    ours = trained(MaxGNN(norm=False), replace(RECIPE, optimiser="adam"))
+    assert losses(ours) == pytest.approx(losses(trained(WithAdam(norm=False))), rel=1e-3)
+    assert losses(ours) != pytest.approx(losses(trained(MaxGNN(norm=False))), rel=1e-3)
+
+
 def test_muon_moves_matrices_as_torchs_does_and_leaves_the_rest_to_adamw():
     ours, adamw = training(recipe=MUON), training()
     before = {name: x.detach().clone() for name, x in ours.model.named_parameters()}

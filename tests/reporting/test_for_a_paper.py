@@ -1,0 +1,105 @@
+"""What a reviewer asks of a table: the best rival, the settings, and where it is from."""
+
+import re
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from helpers import cli
+from reporting.made_up import cell, results, split
+
+import reasoning_bench as rb
+from reasoning_bench.reporting import figures
+from reasoning_bench.reporting.summary import summarise
+from reasoning_bench.searching.trials import what_mattered
+
+
+@pytest.fixture
+def study():
+    more = {"big": split(0.6), "bigger": split(0.4)}
+    shared = {"more": more, "versions": {"reasoning-bench": "9.9"}}
+    return results(
+        cell("mlp", 0.1, **shared),
+        cell("gnn", 0.9, suggested={"layers": 3}, **shared),
+        cell("gin", 0.85, validation=0.8, earlier=0.2, family="gnn", tuned=False, **shared),
+        cell("lucky", 0.95, validation=0.5, **shared),
+        cell("mlp", 0.3, task="u", task_name="u"),
+    )
+
+
+def test_the_finding_names_the_rival_that_validation_picks(study):
+    study.save("s.jsonl")
+    shown = " ".join(str(rb.report("s.jsonl", tasks="t")).split())
+    assert "80.0 points above mlp" in shown and "5.0 points above its best rival, gin" in shown
+    assert "Tuned for t: gnn has layers=3." in shown
+    assert study.gaps[0]["best_rival"]["gap"] == pytest.approx(0.05)
+
+
+@pytest.mark.parametrize("ending", ["md", "tex"])
+def test_a_table_has_the_harder_splits_the_marks_and_its_origin(study, ending):
+    def written(found):
+        text = found.save(f"r.{ending}")[0].read_text()
+        return "\n".join(line for line in text.splitlines() if not line.startswith("%"))
+
+    text = written(study)
+    for part in ("bigger", "40.0", "untuned", "still improving", "9.9; preset quick; seeds 0;"):
+        assert part in text
+    same, also, other = (
+        re.findall(r"data (\w{8})", written(results(cell(name, 0.5, data=data))))
+        for name, data in (("mlp", "a"), ("gnn", "a"), ("mlp", "b"))
+    )
+    assert same == also != other
+
+
+def test_a_study_is_read_like_its_folder_and_can_be_narrowed(study):
+    study.save("s.jsonl")
+    assert sorted(x["accuracy"]["test"] for x in rb.report("s.jsonl").cells) == sorted(
+        x["accuracy"]["test"] for x in study.cells
+    )
+    narrowed = ["--task", "t", "--arch", "gnn", "--arch", "mlp", "--split", "bigger"]
+    shown = cli("report", "s.jsonl", *narrowed, "--rename", "mlp=Flat: [big]").stdout
+    assert "on its bigger split" in shown and "above Flat: [big]" in " ".join(shown.split())
+    assert "lucky" not in shown and "60.0" not in shown and "best of those shown" in shown
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"tasks": ["v"]}, "unknown task 'v'"),
+        ({"architectures": "gnn:layers=9"}, "unknown architecture"),
+        ({"splits": "biger"}, "Did you mean 'bigger'"),
+        ({"rename": {"gin": "gnn"}}, "a name of its own"),
+    ],
+)
+def test_a_choice_that_fits_nothing_is_refused(study, options, cause):
+    study.save("s.jsonl")
+    with pytest.raises(rb.InputError, match=cause):
+        rb.report("s.jsonl", **options)
+
+
+def test_a_damaged_line_of_a_study_is_named(study):
+    (path,) = study.save("s.jsonl")
+    path.write_text(path.read_text().replace('"accuracy":0.85', '"accuracy":0.99'))
+    with pytest.raises(rb.InputError, match=r"line 3, .*contradicts"):
+        rb.report(path)
+    assert not Path("runs").exists()
+
+
+def test_variants_that_differ_in_their_last_value_are_told_apart():
+    stem = "gnn:width=256,depth=3,readout=mean,head=0,skip=false,norm=false,layers="
+    (comparison,) = summarise(cell(f"{stem}{n}", 0.5, family="pairs") for n in range(1, 8))
+    (axes,) = figures.learning(comparison).axes
+    looks = {(x.get_color(), x.get_marker(), x.get_linestyle()) for x in axes.lines[:7]}
+    labels = [text.get_text().replace("\n", "") for text in axes.get_legend().texts]
+    assert len(looks) == 7 and labels[:7] == [f"{stem}{n}" for n in range(1, 8)]
+
+
+@pytest.mark.parametrize(("widths", "confounders"), [((8, 8, 9, 9), ["width"]), ((8, 9, 8, 9), [])])
+def test_a_choice_that_always_changed_with_another_did_not_matter(widths, confounders):
+    trials = [
+        SimpleNamespace(values={"head": head, "width": width}, score=x, record=cell("gnn", x))
+        for head, width, x in zip((0, 0, 2, 2), widths, (0.9, 0.9, 0.2, 0.2), strict=True)
+    ]
+    head = what_mattered(trials, trials[0])[0]
+    assert (head["choice"], head["confounded_with"]) == ("head", confounders)
+    assert head["mattered"] == (not confounders)
