@@ -33,6 +33,8 @@ class BellmanFord(rb.Architecture):
     gated: bool = True  # whether that encoder ends in the product of two linear maps
     mix: bool = True  # whether W is learnt, starting from the identity, or stays the identity
     head: HeadLayers = 0
+    # Whether a cost may be below zero. Without that and `mix`, no cycle gains, so the states settle.
+    signed: bool = True
 
     def build(self, shape: rb.Shape) -> nn.Module:
         return Network(self, shape)
@@ -53,6 +55,7 @@ class Network(nn.Module):
     def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
         super().__init__()
         self.how, self.rounds = options.aggregation, options.rounds or shape.steps
+        self.signed = options.signed
         self.scale = 1 / (1 + shape.neighbours)  # keeps a sum from growing round by round
         width, channels = options.width, options.channels
         pair = 2 * shape.inputs + shape.edge_features
@@ -73,6 +76,7 @@ class Network(nn.Module):
             pairs = torch.cat([pairs, batch.edge_features], dim=-1)
         hidden = self.encode(pairs)
         cost = self.cost(hidden) if self.gate is None else self.cost(hidden) * self.gate(hidden)
+        cost = cost if self.signed else cost.abs()
 
         h = self.start(nodes)  # [batch, objects, channels]
         sizes = batch.mask.sum(1)[:, None, None]

@@ -17,7 +17,6 @@ from reasoning_bench.reporting.summary import (
 from reasoning_bench.reporting.text import counted, duration, percent, points
 from reasoning_bench.specs.parameters import digest
 from reasoning_bench.specs.syntax import write
-from reasoning_bench.store.record import Split
 
 SMOKE = "The smoke preset only shows that things run: its accuracies mean nothing."
 EXACT = "( ) exact: the share of problems that are wholly right"

@@ -29,10 +29,10 @@ def test_test_sizes_are_scored_from_stored_weights_and_drawn(no_workers):
 
 @pytest.mark.parametrize("name", built_in("tasks"))
 def test_a_resized_task_has_that_size(name):
-    if (task := rb.task(name).resized(9)) is None:
+    if (task := rb.task(name).resized(10)) is None:
         assert name in ("monster-trainer", "clrs-segments")
     else:
-        assert set(probe(task, 10).problems.sizes) == {9 + (name == "clrs-optimal-bst")}
+        assert set(probe(task, 10).problems.sizes) == {10 + (name == "clrs-optimal-bst")}
 
 
 @pytest.mark.parametrize(

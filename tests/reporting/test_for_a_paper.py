@@ -23,7 +23,7 @@ def study():
         cell("gnn", 0.9, suggested={"layers": 3}, **shared),
         cell("gin", 0.85, validation=0.8, earlier=0.2, family="gnn", tuned=False, **shared),
         cell("lucky", 0.95, validation=0.5, **shared),
-        cell("mlp", 0.3, task="u", task_name="u"),
+        cell("mlp", 0.3, task="u", task_name="u", identity="u"),
     )
 
 

@@ -63,12 +63,9 @@ def test_a_matrix_shows_the_best_rival_of_another_family():
         cell("twin", 0.95, family="gnn"),
         cell("sets", 0.8),
     ]
-    (line,) = (
-        x
-        for x in str(results(*cells, cell("mlp", 0.1, task="u", task_name="u"))).splitlines()
-        if "+80.0" in x
-    )
-    assert "+10.0" in line and line.endswith("sets")
+    shown = " ".join(str(results(*cells, cell("mlp", 0.1, task="u", task_name="u"))).split())
+    assert "mlp the reference +80.0" in shown and "twin the best rival -5.0" in shown
+    assert "sets the best of another family +10.0" in shown
 
 
 def test_the_ratio_of_samples_is_rounded_so_that_it_stays_true():
