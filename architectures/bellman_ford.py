@@ -33,8 +33,9 @@ class BellmanFord(rb.Architecture):
     gated: bool = True  # whether that encoder ends in the product of two linear maps
     mix: bool = True  # whether W is learnt, starting from the identity, or stays the identity
     head: HeadLayers = 0
-    # Whether a cost may be below zero. Without that and `mix`, no cycle gains, so the states settle.
-    signed: bool = True
+    # Whether costs and starting states are lengths, which are never negative. Without `mix`, no
+    # cycle can then lower a state, so the rounds settle on graphs of any size.
+    lengths: bool = False
 
     def build(self, shape: rb.Shape) -> nn.Module:
         return Network(self, shape)
@@ -45,6 +46,7 @@ class BellmanFord(rb.Architecture):
             "repeated rounds": replace(self, rounds=1),
             "the product": replace(self, gated=False),
             "the learnt W": replace(self, mix=False),
+            "lengths": replace(self, lengths=False),
         }
 
     def space(self) -> dict[str, list[Any]]:
@@ -55,7 +57,7 @@ class Network(nn.Module):
     def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
         super().__init__()
         self.how, self.rounds = options.aggregation, options.rounds or shape.steps
-        self.signed = options.signed
+        self.lengths = options.lengths
         self.scale = 1 / (1 + shape.neighbours)  # keeps a sum from growing round by round
         width, channels = options.width, options.channels
         pair = 2 * shape.inputs + shape.edge_features
@@ -76,10 +78,11 @@ class Network(nn.Module):
             pairs = torch.cat([pairs, batch.edge_features], dim=-1)
         hidden = self.encode(pairs)
         cost = self.cost(hidden) if self.gate is None else self.cost(hidden) * self.gate(hidden)
-        cost = cost if self.signed else cost.abs()
 
         h = self.start(nodes)  # [batch, objects, channels]
         sizes = batch.mask.sum(1)[:, None, None]
+        if self.lengths:  # a start that stands for "not reached" must stay above the longest path
+            cost, h = cost.abs(), h.relu() * sizes
         for done in range(1, (self.rounds or batch.mask.shape[1] - 1) + 1):
             sent = h if self.mix is None else h + h @ (MIX_RATE * self.mix)
             relaxed = rb.nn.relax(h, sent, cost, edges, used, self.how)

@@ -101,10 +101,8 @@ class ShortestPath(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return suggest(
-            RATES,
-            {name: {"layers": 6} for name in (*GNNS, "gin")} | {"bellman-ford": {"gated": False}},
-        )
+        plain = {"bellman-ford": {"gated": False, "mix": False, "lengths": True}}
+        return suggest(RATES, {name: {"layers": 6} for name in (*GNNS, "gin")} | plain)
 
 
 @rb.hookimpl

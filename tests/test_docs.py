@@ -124,7 +124,7 @@ def test_the_example_plugins_train_together_and_reach_tensorboard(no_workers):
 
 @pytest.mark.slow
 def test_the_own_loop_ends_in_a_row_of_the_report(no_workers):
-    runpy.run_path(EXAMPLES / "own_loop.py")
+    runpy.run_path(str(EXAMPLES / "own_loop.py"))
     (cell,) = rb.report().cells
     assert cell["architecture"] == "my loop" and cell["accuracy"]["test"] > 2 * cell["baseline"]
     assert "my loop" in Path("runs/report.html").read_text()
@@ -132,7 +132,7 @@ def test_the_own_loop_ends_in_a_row_of_the_report(no_workers):
 
 @pytest.mark.slow
 def test_the_run_on_a_pyg_dataset_shows_a_gap(no_workers):
-    assert runpy.run_path(EXAMPLES / "pyg_dataset.py")["results"].gaps[0]["low"] > 0.5
+    assert runpy.run_path(str(EXAMPLES / "pyg_dataset.py"))["results"].gaps[0]["low"] > 0.5
 
 
 @pytest.mark.slow

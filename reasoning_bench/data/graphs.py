@@ -12,7 +12,7 @@ from reasoning_bench.errors import InputError
 
 def is_graph(value: object) -> bool:
     homes = (cls.__module__ for cls in type(value).__mro__)
-    return any(home.startswith(("torch_geometric.data.data", "networkx.")) for home in homes)
+    return any(x == "torch_geometric.data.data" or x.startswith("networkx.") for x in homes)
 
 
 def are_graphs(value: Any) -> bool:
