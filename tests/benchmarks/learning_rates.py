@@ -21,13 +21,13 @@ def merit(result):
 
 
 def main(tasks):
-    planner = Planner(make_request(tasks, None, {"out": "runs/rates", "quiet": True}))
+    planner = Planner(make_request(tasks, None, {"out": "runs/rates", "quiet": True}), "core")
     with Runner(planner, lambda event: None) as runner:
         for prepared in planner.prepared_tasks(harder=False):
             budget = {"steps": prepared.recipe.steps // 3, "validations": 2}
             tries = [
                 replace(pairing, recipe=replace(pairing.recipe, lr=rate, **budget))
-                for pairing in planner.pairings(prepared, planner.every_architecture())
+                for pairing in planner.pairings(prepared, planner.suite.architectures)
                 for rate in RATES
             ]
             done = {}

@@ -1,4 +1,4 @@
-"""Write the tables of docs/results.md and the heat map from the studies in docs/results/.
+"""Write the tables of docs/results.md and its pictures from the studies in docs/results/.
 
     python tests/benchmarks/results_page.py
 
@@ -7,6 +7,8 @@ To replace a study first: `reasoning-bench report DIR --to docs/results/NAME.jso
 
 import re
 from pathlib import Path
+
+from matplotlib.figure import Figure
 
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.planner import Planner
@@ -49,6 +51,36 @@ def suite(*studies):
     lines = zip(names, *columns, *rest[len(tables[0].to_json()) :], strict=True)
     said = (f"- {provenance(x.comparisons)} ({origin(x.comparisons)[:-1]})" for x in tables)
     return f"{markdown_table(list(lines))}\n\n" + "\n".join(said)
+
+
+def suite_picture(study):
+    """Each task's score beside the published ones, the hardest for the usual baseline last."""
+    table = suites_of(comparisons(study))[0][0]
+    headings, *lines, mean, _ = table.table()
+    lines = [*sorted(lines, key=lambda line: -float(line[3])), mean]
+    figure = Figure((7, 2.2))
+    axes = figure.add_axes((0, 0, 1, 1))
+    looks = {1: ("o", "#D55E00"), 3: ("s", "#999999"), 4: ("^", "#56B4E9"), 5: ("_", "black")}
+    for column, (marker, colour) in looks.items():
+        scores = [float(re.search(r"[\d.]+", line[column])[0]) for line in lines]
+        label = headings[column].rstrip(" *")
+        axes.plot(scores, marker, color=colour, markersize=5, label=label, zorder=3 - column / 9)
+    axes.axvline(len(lines) - 1.5, color="black", linewidth=0.5)
+    axes.set_xticks(range(len(lines)), [line[0] for line in lines], rotation=55, ha="right")
+    axes.set(ylim=(-3, 103), ylabel="score at size 64 (%)")
+    axes.grid(axis="x", alpha=0.2)
+    axes.legend(loc="lower left")
+    return figure
+
+
+def by_size(study):
+    lines = [["task", "architecture", "test", "more objects", "largest size", "score there"]]
+    for one in study:
+        size, split = max(one.sized.items())
+        for row in one.rows:
+            scores = *map(row.shown, ("test", "more-objects")), f"{size:,}", row.shown(split)
+            lines.append([one.task, f"{row.label} {row.marks}".strip(), *scores])
+    return f"{markdown_table(lines, text_columns=2)}\n\n{provenance(study)}"
 
 
 def beside_rivals(matrix):
@@ -122,6 +154,7 @@ def blocks():
         "published": f"{coverage(full)}{beside_published(full)}\n\n{provenance(full)}",
         "clrs": suite("clrs-quick", "clrs-full"),
         "sequences": suite("sequences"),
+        "sizes": by_size(comparisons("sizes")),
         "full": every_cell(full),
         "matrix": f"{beside_rivals(matrix)}\n\n{provenance(matrix)}",
         "curve": f"{markdown_table(curves.table())}\n\n{provenance(curve)}",
@@ -140,8 +173,14 @@ def filled(page):
 
 def main():
     PAGE.write_text(filled(PAGE.read_text()))
-    picture = figures.render(lambda: figures.heat_map(comparisons("matrix")), "png")
-    (STORED / "heat-map.png").write_bytes(picture)
+    (paths,) = (one for one in comparisons("sizes") if one.task == "shortest-path")
+    pictures = {
+        "heat-map": lambda: figures.heat_map(comparisons("matrix")),
+        "clrs": lambda: suite_picture("clrs-full"),
+        "sizes": lambda: figures.by_size(paths),
+    }
+    for name, draw in pictures.items():
+        (STORED / f"{name}.png").write_bytes(figures.render(draw, "png"))
 
 
 if __name__ == "__main__":
