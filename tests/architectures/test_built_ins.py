@@ -25,7 +25,7 @@ def build(registry):
         *built_in("architectures"),
         "gnn-recurrent:gated=true,triplets=4,complete=true",
         "triples:products=0,counts=0,values=false,ranks=true,directions=true",
-        "gnn-sum:loops=true,rectify=true",
+        *("gnn-sum:loops=true,rectify=true", "bellman-ford:lengths=true,mix=false"),
         *("nes:encoder=lstm", "deepsets:pooling=sum"),
         *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
     ],
@@ -33,6 +33,19 @@ def build(registry):
 def test_it_is_invariant_to_order_and_padding_and_fit_for_a_gpu(spec):
     (found,) = rb.check(spec).plugins.values()
     assert [one.check for one in found] == (["capture"] if spec == "gin" else [])
+
+
+@pytest.mark.parametrize("lengths", [True, False])
+def test_bellman_ford_settles_only_if_its_costs_are_lengths(build, lengths):
+    split = rb.dataset("shortest-path", preset="smoke")
+    inputs, _ = next(iter(torch.utils.data.DataLoader(split, 8)))
+
+    def after(rounds):
+        torch.manual_seed(0)
+        model = build(f"bellman-ford:mix=false,lengths={lengths},rounds={rounds}", split.shape)
+        return model(rb.Batch(**inputs))
+
+    assert torch.equal(after(15), after(100)) == lengths
 
 
 def test_the_blog_models_have_the_sizes_that_their_descriptions_give(build):
