@@ -40,9 +40,13 @@ class Estimate:
     shared: float  # the part of the variance that is due to problems which other seeds have too
 
 
-def of_scores(scores: Array, shared: float = 0.0) -> Estimate:
-    """Two right and two wrong problems are added (the Agresti-Coull adjustment)."""
-    return _adjusted(scores, shared, count=4, total=2, squares=2)
+def of_scores(scores: Array, shared: float = 0.0, among: int = 1) -> Estimate:
+    """Two right and two wrong problems are added (the Agresti-Coull adjustment).
+
+    They are divided `among` the estimates of one mean, whose pull towards 50% would otherwise stay
+    while its variance shrinks.
+    """
+    return _adjusted(scores, shared, count=4 / among, total=2 / among, squares=2 / among)
 
 
 def of_differences(differences: Array, shared: float = 0.0) -> Estimate:
@@ -50,7 +54,7 @@ def of_differences(differences: Array, shared: float = 0.0) -> Estimate:
     return _adjusted(differences, shared, count=2, total=0, squares=1)
 
 
-def _adjusted(values: Array, shared: float, count: int, total: int, squares: int) -> Estimate:
+def _adjusted(values: Array, shared: float, count: float, total: float, squares: float) -> Estimate:
     """With made-up values of this count, sum and sum of squares."""
     count += len(values)
     centre = (float(values.sum()) + total) / count

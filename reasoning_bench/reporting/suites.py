@@ -33,7 +33,7 @@ class SuiteTable:
             for one in self.comparisons
             if (row := one.row(label)) and row.estimates(one.split)
         }
-        estimates = [row.estimates(one.split) for one, row in rows.items()]
+        estimates = [row.estimates(one.split, len(rows)) for one, row in rows.items()]
         if not rows or not (seeds := set.intersection(*map(set, estimates))):
             return None
         weights = [self.weights[one.task] for one in rows]

@@ -112,11 +112,11 @@ class Row:
         seeds = [of_scores(each[each != UNSCORED], shared) for each, shared in solved]
         return over_seeds(seeds) if seeds and len(seeds) == len(self.done) else None
 
-    def estimates(self, split: str) -> dict[int, Estimate]:
+    def estimates(self, split: str, among: int = 1) -> dict[int, Estimate]:
         """By seed."""
         scores = {cell.seed: cell.splits.get(split, Split()) for cell in self.done}
         return {
-            seed: of_scores(values, _shared(one))
+            seed: of_scores(values, _shared(one), among)
             for seed, one in scores.items()
             if (values := one.values()) is not None
         }

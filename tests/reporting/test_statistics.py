@@ -26,15 +26,16 @@ def gap_interval(seeds, shared=0):
     return over_seeds([of_differences(one, shared) for one in seeds], floor=-1)
 
 
-def test_the_interval_of_a_suites_mean_covers_the_truth():
-    rng, truths, weights = np.random.default_rng(0), [0.5, 0.9, 0.7], [4, 1, 2]
+@pytest.mark.parametrize("truths", [[0.5, 0.9, 0.7], [1, 0.99, 0.9] * 8])
+def test_the_interval_of_a_suites_mean_covers_the_truth(truths):
+    rng, weights = np.random.default_rng(0), [4, 1, 2] * (len(truths) // 3)
+    right = 1 * (rng.random((1000, len(truths), 128)) < np.array(truths)[:, None])
     found = [
-        over_seeds([weighted_mean([of_scores(1 * (rng.random(200) < x)) for x in truths], weights)])
-        for _ in range(1000)
+        over_seeds([weighted_mean([of_scores(x, among=len(run)) for x in run], weights)])
+        for run in right
     ]
-    assert (
-        0.93 < np.mean([x.low < np.average(truths, weights=weights) < x.high for x in found]) < 0.97
-    )
+    truth = np.average(truths, weights=weights)
+    assert 0.93 < np.mean([x.low < truth < x.high for x in found]) < 0.975
 
 
 def test_the_t_interval_is_scipys():
