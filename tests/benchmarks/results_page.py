@@ -74,11 +74,12 @@ def suite_picture(study):
 
 
 def by_size(study):
-    lines = [["task", "architecture", "test", "more objects", "largest size", "score there"]]
+    lines = [["task", "architecture", "test", "more objects", "larger values", "most objects"]]
     for one in study:
         size, split = max(one.sized.items())
         for row in one.rows:
-            scores = *map(row.shown, ("test", "more-objects")), f"{size:,}", row.shown(split)
+            harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
+            scores = row.shown("test"), *harder, f"{row.shown(split)} at {size:,}"
             lines.append([one.task, f"{row.label} {row.marks}".strip(), *scores])
     return f"{markdown_table(lines, text_columns=2)}\n\n{provenance(study)}"
 
@@ -152,7 +153,7 @@ def blocks():
     (curves,) = curves_of(curve, DEFAULT_TARGET, 3)
     return {
         "published": f"{coverage(full)}{beside_published(full)}\n\n{provenance(full)}",
-        "clrs": suite("clrs-quick", "clrs-full"),
+        "clrs": suite("clrs-quick"),
         "sequences": suite("sequences"),
         "sizes": by_size(comparisons("sizes")),
         "full": every_cell(full),
@@ -176,7 +177,7 @@ def main():
     (paths,) = (one for one in comparisons("sizes") if one.task == "shortest-path")
     pictures = {
         "heat-map": lambda: figures.heat_map(comparisons("matrix")),
-        "clrs": lambda: suite_picture("clrs-full"),
+        "clrs": lambda: suite_picture("clrs-quick"),
         "sizes": lambda: figures.by_size(paths),
     }
     for name, draw in pictures.items():
