@@ -60,11 +60,11 @@ def suite_picture(study):
     lines = [*sorted(lines, key=lambda line: -float(line[3])), mean]
     figure = Figure((7, 2.2))
     axes = figure.add_axes((0, 0, 1, 1))
-    looks = {1: ("o", "#D55E00"), 3: ("s", "#999999"), 4: ("^", "#56B4E9"), 5: ("_", "black")}
+    looks = {3: ("s", "#999999"), 4: ("^", "#56B4E9"), 1: ("o", "#D55E00"), 5: ("_", "black")}
     for column, (marker, colour) in looks.items():
         scores = [float(re.search(r"[\d.]+", line[column])[0]) for line in lines]
         label = headings[column].rstrip(" *")
-        axes.plot(scores, marker, color=colour, markersize=5, label=label, zorder=3 - column / 9)
+        axes.plot(scores, marker, color=colour, markersize=10 if marker == "_" else 5, label=label)
     axes.axvline(len(lines) - 1.5, color="black", linewidth=0.5)
     axes.set_xticks(range(len(lines)), [line[0] for line in lines], rotation=55, ha="right")
     axes.set(ylim=(-3, 103), ylabel="score at size 64 (%)")
