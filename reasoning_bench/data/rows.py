@@ -34,6 +34,7 @@ def problems_of(rows: Sequence[Row]) -> Problems:
                 _joined([row, model])
             except InputError as error:
                 reason = str(error).replace("problem 0", "the problem")
+                reason = reason.removeprefix(f"{row.place}: ")
                 raise InputError(f"{row.place}: {reason}") from None
         raise
 
