@@ -153,7 +153,7 @@ def blocks():
     (curves,) = curves_of(curve, DEFAULT_TARGET, 3)
     return {
         "published": f"{coverage(full)}{beside_published(full)}\n\n{provenance(full)}",
-        "clrs": suite("clrs-quick"),
+        "clrs": suite("clrs-quick", "clrs-full"),
         "sequences": suite("sequences"),
         "sizes": by_size(comparisons("sizes")),
         "full": every_cell(full),
