@@ -24,8 +24,8 @@ EXACT = "( ) exact: the share of problems that are wholly right"
 
 def finding(comparison: Comparison) -> str:
     """The alignment gap, and then the gap to the best rival."""
-    if comparison.ablations:
-        return _costliest_ablation(comparison)
+    if wholes := dict.fromkeys(row.first.reference for row in comparison.ablations):
+        return " ".join(_ablation_of(comparison, whole) for whole in wholes)
     row, reference = comparison.headline(), comparison.newest.reference
     if not reference:
         return f"No gap to measure on {comparison.task}: there is no reference."
@@ -59,12 +59,6 @@ def _beside_its_rival(comparison: Comparison, row: Row) -> str:
         f" It scores {_distance(found.value)} its best rival, {rival.label} "
         f"({points(found.low)} to {points(found.high)})."
     )
-
-
-def _costliest_ablation(comparison: Comparison) -> str:
-    """One sentence for each network that was ablated."""
-    wholes = dict.fromkeys(row.first.reference for row in comparison.ablations)
-    return " ".join(_ablation_of(comparison, whole) for whole in wholes)
 
 
 def _ablation_of(comparison: Comparison, whole: str) -> str:
