@@ -11,6 +11,15 @@ Layers = Annotated[int, rb.Range(1, 64)]
 Growth = Annotated[float, rb.Range(0, 1_000)]
 HeadLayers = Annotated[int, rb.Range(0, 16)]
 
+# What `search` may try. They are shared, so that what is open to one architecture is open to all.
+LAYERS, WIDTHS, HEADS, POOLINGS, EITHER = (
+    [1, 2, 4, 6],
+    [32, 64],
+    [0, 2],
+    ["max", "sum"],
+    [True, False],
+)
+
 
 def need_a_set(shape: rb.Shape) -> None:
     if shape.graph:

@@ -12,7 +12,7 @@ from torch import nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Layers, Width
+from ._shared import EITHER, HEADS, WIDTHS, HeadLayers, Layers, Width
 
 MIX_RATE = 0.1  # W acts once a round, so it should move more slowly than the other weights
 
@@ -50,7 +50,14 @@ class BellmanFord(rb.Architecture):
         }
 
     def space(self) -> dict[str, list[Any]]:
-        return {"aggregation": ["min", "sum"], "depth": [1, 2], "head": [0, 2]}
+        return {
+            "aggregation": ["min", "sum"],
+            "depth": [1, 2],
+            "width": WIDTHS,
+            "head": HEADS,
+            "gated": EITHER,
+            "mix": EITHER,
+        }
 
 
 class Network(nn.Module):

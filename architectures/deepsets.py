@@ -8,7 +8,18 @@ from torch import nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Layers, Width, need_a_set, unlike
+from ._shared import (
+    EITHER,
+    HEADS,
+    LAYERS,
+    POOLINGS,
+    WIDTHS,
+    HeadLayers,
+    Layers,
+    Width,
+    need_a_set,
+    unlike,
+)
 
 
 @dataclass(frozen=True)
@@ -37,7 +48,13 @@ class DeepSets(rb.Architecture):
         }
 
     def space(self) -> dict[str, list[Any]]:
-        return {"pooling": ["max", "sum"], "layers": [2, 3], "width": [32, 64], "head": [0, 2]}
+        return {
+            "pooling": POOLINGS,
+            "layers": LAYERS,
+            "width": WIDTHS,
+            "head": HEADS,
+            "norm": EITHER,
+        }
 
 
 class Network(nn.Module):

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
-from torch import nn
+from torch import Tensor, nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Layers, Width
+from ._shared import HEADS, LAYERS, POOLINGS, WIDTHS, HeadLayers, Layers, Width
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class GIN(rb.Architecture):
         return Network(self, shape)
 
     def space(self) -> dict[str, list[Any]]:
-        return {"layers": [1, 2], "readout": ["max", "sum"], "head": [0, 2]}
+        return {"readout": POOLINGS, "layers": LAYERS, "width": WIDTHS, "head": HEADS}
 
 
 class Network(nn.Module):
@@ -50,13 +50,26 @@ class Network(nn.Module):
         self.head = rb.nn.Decoder(shape, width, gin.readout, gin.head, norm=True)
 
     def forward(self, batch: rb.Batch) -> Any:
+        h = self.among_all(batch) if batch.edges is None else self.along_edges(batch)
+        return self.head(h, batch)
+
+    def among_all(self, batch: rb.Batch) -> Tensor:
+        """In a set, the sum over the others is the total less oneself, so no pair is needed."""
+        h: Tensor = self.embed(batch.inputs())
+        layer: Any
+        for layer in self.layers:
+            x = h * self.scale
+            h = h + layer.nn(layer.eps * x + rb.nn.pool(x, batch.mask, "sum")[:, None])
+        return h
+
+    def along_edges(self, batch: rb.Batch) -> Tensor:
         graph = batch.to_pyg()
         edges = (graph.edge_index, graph.edge_attr) if self.edge_features else (graph.edge_index,)
         h = self.embed(batch.inputs()[batch.mask])  # [real objects of all problems, width]
         for layer in self.layers:
             h = h + layer(h * self.scale, *edges)
         padded = h.new_zeros(*batch.mask.shape, h.shape[-1])
-        return self.head(padded.masked_scatter(batch.mask[..., None], h), batch)
+        return padded.masked_scatter(batch.mask[..., None], h)
 
 
 @rb.hookimpl

@@ -8,7 +8,7 @@ from torch import nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Layers, Width, unlike
+from ._shared import EITHER, HEADS, LAYERS, WIDTHS, HeadLayers, Layers, Width, unlike
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,14 @@ class GNN(rb.Architecture):
         }
 
     def space(self) -> dict[str, list[Any]]:
-        readouts = [self.aggregation, unlike(self.aggregation)]
-        return {"layers": [1, 2, 3], "width": [32, 64], "readout": readouts, "head": [0, 2]}
+        return {
+            "readout": [self.aggregation, unlike(self.aggregation)],
+            "layers": LAYERS,
+            "width": WIDTHS,
+            "depth": [2, 3],
+            "head": HEADS,
+            "norm": EITHER,
+        }
 
 
 @dataclass(frozen=True)

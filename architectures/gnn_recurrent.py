@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 import reasoning_bench as rb
 
-from ._shared import Growth, HeadLayers, Width, growing_rounds
+from ._shared import EITHER, Growth, HeadLayers, Width, growing_rounds
 
 ENCODED = 16  # numbers in which an object's inputs reach every round
 GATE_BIAS = -3  # a gate starts nearly closed
@@ -39,7 +39,13 @@ class RecurrentGNN(rb.Architecture):
         return Network(self, shape)
 
     def space(self) -> dict[str, list[Any]]:
-        return {"gated": [False, True], "complete": [False, True], "per_doubling": [1, 2, 4]}
+        return {
+            "complete": EITHER,
+            "gated": EITHER,
+            "triplets": [0, 8],
+            "per_doubling": [1, 2, 4],
+            "per_object": [0, 0.5, 1.5],
+        }
 
 
 class Network(nn.Module):

@@ -8,7 +8,7 @@ from torch import nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Width, need_a_set
+from ._shared import WIDTHS, HeadLayers, Width, need_a_set
 from .deepsets import DeepSets
 
 
@@ -46,7 +46,7 @@ class NES(rb.Architecture):
         }
 
     def space(self) -> dict[str, list[Any]]:
-        return {"encoder": ["sum", "lstm"], "width": [16, 32, 64], "head": [0, 1]}
+        return {"encoder": ["sum", "lstm"], "width": WIDTHS, "head": [0, 1, 2]}
 
 
 class Network(nn.Module):

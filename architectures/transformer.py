@@ -7,7 +7,7 @@ from torch import nn
 
 import reasoning_bench as rb
 
-from ._shared import HeadLayers, Layers, Width, need_a_set
+from ._shared import HEADS, LAYERS, POOLINGS, WIDTHS, HeadLayers, Layers, Width, need_a_set
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Transformer(rb.Architecture):
         return Network(self, shape)
 
     def space(self) -> dict[str, list[Any]]:
-        return {"layers": [1, 2], "width": [32, 64], "readout": ["max", "sum"]}
+        return {"readout": POOLINGS, "layers": LAYERS, "width": WIDTHS, "head": HEADS}
 
 
 class Network(nn.Module):

@@ -1,7 +1,11 @@
 """The built-in tasks' suggestions to architectures, written compactly."""
 
 from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
 from typing import Any
+
+import yaml
 
 GNNS = ("gnn-min", "gnn-max", "gnn-sum")
 
@@ -18,3 +22,13 @@ def suggest(
         for spec in specs.split():
             suggestions.setdefault(spec, {})["lr"] = rate
     return suggestions
+
+
+def tuned(task: str) -> dict[str, Mapping[str, Any]]:
+    """By architecture, the values that won its search on this task."""
+    return {name: dict(values) for name, values in _winners().get(task, {}).items()}
+
+
+@cache
+def _winners() -> Any:
+    return yaml.safe_load(Path(__file__).with_name("tuned.yaml").read_text())

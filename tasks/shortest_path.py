@@ -20,7 +20,7 @@ class ShortestPath(rb.Task):
     """Each node's distance from the source, in a connected undirected graph with weights."""
 
     name = "shortest-path"
-    aligned = "bellman-ford:aggregation=min"
+    aligned = "bellman-ford:aggregation=min,mix=false,lengths=true"
 
     min_nodes: Annotated[int, rb.Range(2, 10_000)] = 8
     max_nodes: Annotated[int, rb.Range(2, 10_000)] = 16

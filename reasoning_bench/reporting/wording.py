@@ -64,9 +64,13 @@ def _beside_its_rival(comparison: Comparison, row: Row) -> str:
 def _ablation_of(comparison: Comparison, whole: str) -> str:
     rows = [row for row in comparison.ablations if row.first.reference == whole]
     gaps = {row: found for row in rows if (found := comparison.gap(row).interval)}
-    clear = sorted((row for row in gaps if gaps[row].high < 0), key=lambda row: gaps[row].value)
-    losses = ", ".join(f"{row.first.ablated} ({points(gaps[row].value)})" for row in clear)
-    verdict = f"the score clearly falls without {losses}" if clear else "no part clearly matters"
+    changes: dict[str, list[str]] = {}
+    for row, gap in sorted(gaps.items(), key=lambda pair: pair[1].value):
+        if gap.high < 0 or gap.low > 0:
+            part = f"{row.first.ablated} ({points(gap.value)})"
+            changes.setdefault("falls" if gap.high < 0 else "rises", []).append(part)
+    clear = ", and ".join(f"{way} without {', '.join(parts)}" for way, parts in changes.items())
+    verdict = f"the score clearly {clear}" if changes else "no part clearly matters"
     verdict = verdict if gaps else "there is no gap to measure"
     return f"Ablation of {whole} on {comparison.task}: {verdict}."
 

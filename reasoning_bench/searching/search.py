@@ -64,6 +64,11 @@ class TrialRunner:
         trials = [one for one in trials if one.record.status != "unsupported"]
         if not able:
             return declined, []
+        if len(candidates) == 1 and able[0].sweep_length <= count:
+            for key, options in able[0].space.items():
+                best = (ranked(trials) or trials)[0].values
+                changed = ((able[0], {**best, key: x}) for x in options)
+                trials += self._run(_untried(changed, trials, len(options)), short)
         # Each candidate in turn, for long enough to reach every corner of a small space.
         even = ((one, explore(one, turn)) for turn in range(1, 100 + count) for one in able)
         exploring = math.ceil(EXPLORING * count / len(able)) * len(able)

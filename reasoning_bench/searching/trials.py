@@ -28,6 +28,11 @@ class Candidate:
     space: Mapping[str, Sequence[Any]]
     defaults: Mapping[str, Any]
 
+    @property
+    def sweep_length(self) -> int:
+        """The trials that it takes to try every value, changing one parameter at a time."""
+        return 1 + sum(len(options) - 1 for options in self.space.values())
+
 
 @dataclass(frozen=True)
 class Trial:

@@ -104,6 +104,14 @@ def test_with_loops_a_lone_object_hears_itself(build):
         assert torch.equal(*model(rb.Batch(nodes, mask))) != loops
 
 
+def test_gin_treats_a_set_as_pyg_treats_its_complete_graph(build):
+    model, mask = build("gin", SET).eval(), torch.arange(5) < torch.tensor([[5], [3]])
+    as_set = rb.Batch(torch.randn(2, 5, 10), mask)
+    edges, used = rb.nn.edge_list(as_set)
+    as_graph = replace(as_set, edges=edges, edge_mask=used)
+    torch.testing.assert_close(model(as_set), model(as_graph))
+
+
 def test_nes_declines_large_sets(build):
     with pytest.raises(rb.Unsupported, match="at most 8"):
         build("nes", replace(SET, objects=9))

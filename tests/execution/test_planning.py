@@ -140,7 +140,8 @@ def test_a_search_first_tries_each_gnn_as_it_comes(how):
     planner = Planner(make_request("count", f"gnn-{how}", {}))
     (candidate,) = _candidates(planner, planner.prepared_tasks(harder=False)[0])
     first, second = explore(candidate, 0), explore(candidate, 1)
-    assert first == {"layers": 1, "width": 32, "readout": how, "head": 2, "lr": 0.01}
+    defaults = {"layers": 1, "width": 32, "depth": 2, "head": 2, "norm": True}
+    assert first == defaults | {"readout": how, "lr": 0.01}
     assert all(second[key] != value for key, value in first.items())
 
 
@@ -173,6 +174,18 @@ def test_tuning_gives_equal_trials_resumes_and_writes_a_config(tiny, no_workers)
     planner = Planner(make_request(None, None, {"config": best["config"]}))
     assert best["architecture"] in [
         one.architecture.label for one in planner.pairings(planner.prepared_tasks()[0], [])
+    ]
+
+
+def test_with_trials_enough_tuning_changes_one_value_of_the_best_so_far(tiny, no_workers):
+    space = SPACE.replace('"mode": ["plain", "nan"]', '"mode": ["nan", "a"], "lr": [0.1, 0.01]')
+    write("tiny.py", TINY.replace("\n    def build(", space.replace('"width": [1, 16], ', "")))
+    best = rb.search("median", "tiny", trials=3, seeds=1, **tiny).best
+    tried = [(one["architecture"], one["status"] == "failed") for one in best["trials"]]
+    assert tried == [
+        ("tiny:mode=nan,lr=0.01", True),
+        ("tiny:mode=a,lr=0.01", False),
+        ("tiny:mode=a,lr=0.1", False),
     ]
 
 

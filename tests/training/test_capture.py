@@ -34,7 +34,7 @@ def test_a_built_in_trains_the_same_when_replayed(registry, name, task):
     except rb.Unsupported as reason:
         pytest.skip(str(reason))
     replayed = trained(architecture, replace(RECIPE, steps=10), task=task)
-    assert replayed.capture == (name != "gin") and not eager.capture
+    assert replayed.capture == (name != "gin" or task.name != Lightest.name) and not eager.capture
     assert losses(replayed) == pytest.approx(losses(eager), rel=1e-4)
 
 
