@@ -10,7 +10,7 @@ run: .venv/.run
 	$(BIN)/reasoning-bench run --task maxdiff $(ARGS)
 
 test: .venv/.test
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 lint: .venv/.test
 	$(BIN)/ruff check .

@@ -68,7 +68,7 @@ class Network(nn.Module):
         h = self.embed(batch.inputs()[batch.mask])  # [real objects of all problems, width]
         for layer in self.layers:
             h = h + layer(h * self.scale, *edges)
-        padded = h.new_zeros(*batch.mask.shape, h.shape[-1])
+        padded: Tensor = h.new_zeros(*batch.mask.shape, h.shape[-1])
         return padded.masked_scatter(batch.mask[..., None], h)
 
 

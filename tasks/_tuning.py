@@ -24,7 +24,7 @@ def suggest(
     return suggestions
 
 
-def tuned(task: str) -> dict[str, Mapping[str, Any]]:
+def tuned(task: str) -> dict[str, Any]:
     """By architecture, the values that won its search on this task."""
     return {name: dict(values) for name, values in _winners().get(task, {}).items()}
 

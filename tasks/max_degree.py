@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 import reasoning_bench as rb
 
 from ._graphs import both_ways, check_order, random_pairs
-from ._tuning import suggest
-
-RATES = {0.001: "bellman-ford gnn-min gnn-max gnn-sum:readout=max", 0.015: "mlp gin gnn-sum"}
+from ._tuning import tuned
 
 
 @dataclass(frozen=True)
@@ -70,8 +68,7 @@ class MaxDegree(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        # Hidden layers bend the answer in ways that only show beyond the degrees seen in training.
-        return suggest(RATES, {"gnn-sum:readout=max": {"head": 0}})
+        return tuned("max-degree")
 
 
 @rb.hookimpl

@@ -3,6 +3,7 @@ import torch
 from helpers import MEDIAN, TINY, write
 from hypothesis import HealthCheck, settings
 
+from reasoning_bench import api
 from reasoning_bench.execution import local
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.training.perform import perform
@@ -53,6 +54,12 @@ def no_workers(monkeypatch):
     monkeypatch.setattr(local, "cores", lambda: 1)
     monkeypatch.setattr(local.Worker, "start", lambda worker: None)
     monkeypatch.setattr(local.Worker, "run", run)
+
+
+@pytest.fixture
+def no_page(monkeypatch):
+    """Runs in the test's process write no report.html, whose figures take longer than they do."""
+    monkeypatch.setattr(api, "write_page", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

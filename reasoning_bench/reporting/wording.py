@@ -76,6 +76,8 @@ def _ablation_of(comparison: Comparison, whole: str) -> str:
 
 
 def _distance(gap: float) -> str:
+    if not round(100 * gap, 1):
+        return "the same as"
     return f"{abs(100 * gap):.1f} points {'above' if gap >= 0 else 'below'}"
 
 

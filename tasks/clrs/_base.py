@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 import reasoning_bench as rb
 
+from .._tuning import tuned
+
 Array = NDArray[Any]
 Rng = np.random.Generator
 LARGEST = 1_600
@@ -77,7 +79,9 @@ class Clrs(rb.Task):
         return recipe | {"train_size": 50_000, "steps": self.full_steps, "validations": 5}
 
     def suggestions(self, preset: str) -> dict[str, Mapping[str, Any]]:
-        return {"triples": {"lr": 0.015 if preset == "full" else 0.025, **self.for_triples}}
+        return tuned(self.name) | {
+            "triples": {"lr": 0.015 if preset == "full" else 0.025, **self.for_triples}
+        }
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,7 @@ def test_seeds_stay_in_one_row_and_displace_no_trained_score(no_workers):
 
 
 @pytest.mark.parametrize("task", ["count", "shortest-path", "clrs-lcs", "clrs-topological-sort"])
+@pytest.mark.usefixtures("no_page")
 def test_a_dataset_gives_a_stored_network_its_own_inputs_and_loss(task, no_workers):
     results = rb.run(task, "gnn-max", reference="none", **QUIET)
     (cell,), split = results.cells, rb.dataset(task, "validation", **SMOKE)

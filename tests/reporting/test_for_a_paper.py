@@ -58,7 +58,7 @@ def test_a_study_is_read_like_its_folder_and_can_be_narrowed(study):
     )
     narrowed = ["--task", "t", "--arch", "gnn", "--arch", "mlp", "--split", "bigger"]
     shown = cli("report", "s.jsonl", *narrowed, "--rename", "mlp=Flat: [big]").stdout
-    assert "on its bigger split" in shown and "above Flat: [big]" in " ".join(shown.split())
+    assert "on its bigger split" in shown and "same as Flat: [big]" in " ".join(shown.split())
     assert "lucky" not in shown and "60.0" not in shown and "best of those shown" in shown
 
 

@@ -1,6 +1,7 @@
 """Training in the test's own process, where its parts can be looked at."""
 
 from dataclasses import replace
+from functools import cache
 from types import SimpleNamespace
 
 import torch
@@ -14,12 +15,13 @@ from reasoning_bench.training.setup import set_up
 RECIPE = Recipe(100, 37, 37, steps=30, batch_size=16, validations=5)
 MUON = replace(RECIPE, optimiser="muon")
 SMALL = MaxDiff(objects=4, max_value=5, dimensions=1)
+drawn = cache(draw)
 
 
 def training(architecture=None, recipe=RECIPE, wrap=lambda model: model, task=SMALL, device="cpu"):
     own = architecture or DeepSets(norm=False)
     wrapped = SimpleNamespace(build=lambda shape: wrap(own.build(shape)), optimiser=own.optimiser)
-    splits = draw(task, recipe, 0).splits
+    splits = drawn(task, recipe, 0).splits
     return set_up(wrapped, task.hints(), splits, recipe, 0, torch.device(device)).training
 
 

@@ -25,6 +25,7 @@ def as_on_a_gpu(monkeypatch):
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its LSTM keeps hidden state
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", [SMALL, Order(), Lightest()], ids=lambda task: task.name)
 @pytest.mark.parametrize("name", built_in("architectures"))
 def test_a_built_in_trains_the_same_when_replayed(registry, name, task):
