@@ -127,3 +127,11 @@ def networkx_of(problem: rb.Problem) -> Any:
 def or_self(predecessors: Array) -> Array:
     """SciPy gives a negative number for a node that has none."""
     return np.where(predecessors < 0, np.arange(len(predecessors)), predecessors)
+
+
+def dijkstra_tree(problem: rb.Problem) -> Array:
+    """Each node's predecessor on a shortest path from the source, by SciPy."""
+    from scipy.sparse import csgraph
+
+    options = {"indices": source_of(problem), "return_predecessors": True}
+    return or_self(csgraph.dijkstra(matrix_of(problem), **options)[1])

@@ -8,7 +8,7 @@ import numpy as np
 import reasoning_bench as rb
 
 from ._base import Array, published
-from ._graphs import Graph, edges_of, matrix_of, or_self, source_of
+from ._graphs import Graph, dijkstra_tree, edges_of
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,7 @@ class BellmanFord(Graph):
         return previous
 
     def solve(self, problem: rb.Problem) -> Array:
-        from scipy.sparse import csgraph
-
-        options = {"indices": source_of(problem), "return_predecessors": True}
-        return or_self(csgraph.dijkstra(matrix_of(problem), **options)[1])
+        return dijkstra_tree(problem)
 
 
 @rb.hookimpl

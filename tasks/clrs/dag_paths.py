@@ -9,7 +9,7 @@ import reasoning_bench as rb
 
 from ._base import Array, published
 from ._depth_first import depth_first
-from ._graphs import Graph, matrix_of, neighbours_of, or_self, source_of
+from ._graphs import Graph, dijkstra_tree, neighbours_of, source_of
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,7 @@ class DagPaths(Graph):
         return previous
 
     def solve(self, problem: rb.Problem) -> Array:
-        from scipy.sparse import csgraph
-
-        options = {"indices": source_of(problem), "return_predecessors": True}
-        return or_self(csgraph.dijkstra(matrix_of(problem), **options)[1])
+        return dijkstra_tree(problem)
 
 
 @rb.hookimpl
