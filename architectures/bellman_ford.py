@@ -88,8 +88,10 @@ class Network(nn.Module):
 
         h = self.start(nodes)  # [batch, objects, channels]
         sizes = batch.mask.sum(1)[:, None, None]
-        if self.lengths:  # a start that stands for "not reached" must stay above the longest path
-            cost, h = cost.abs(), h.relu() * sizes
+        if self.lengths:
+            # Centred, so that the ReLU cannot switch off every channel. Multiplied by the size, so
+            # that a start which stands for "not reached" stays above the longest path.
+            cost, h = cost.abs(), (h - h.mean(-1, keepdim=True)).relu() * sizes
         for done in range(1, (self.rounds or batch.mask.shape[1] - 1) + 1):
             sent = h if self.mix is None else h + h @ (MIX_RATE * self.mix)
             relaxed = rb.nn.relax(h, sent, cost, edges, used, self.how)

@@ -57,13 +57,13 @@ def tie_margin(accuracy: float, problems: int) -> float:
 
 
 def ranked(trials: Sequence[Trial]) -> list[Trial]:
-    """The finished trials, best first, and among those that tie the simplest first."""
+    """The finished trials, best first. Among those that tie, the simplest and then the earliest."""
     left, order = [one for one in trials if one.record.status == "done"], []
     while left:
         best = max(left, key=lambda one: one.score)
         floor = best.score - tie_margin(best.score, best.record.splits["validation"].problems)
         tied = [one for one in left if one.score >= floor]
-        order.append(min(tied, key=lambda one: (one.complexity, -one.score)))
+        order.append(min(tied, key=lambda one: one.complexity))
         left = [one for one in left if one is not order[-1]]
     return order
 
