@@ -6,3 +6,13 @@ max-degree:
   gnn-min: {lr: 0.01, norm: false, readout: sum}
   gnn-sum: {head: 0, lr: 0.01, norm: false, readout: max}
   mlp: {layers: 1, lr: 0.003, width: 64}
+maxdiff:
+  bellman-ford: {depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
+  deepsets: {layers: 1, lr: 0.01, width: 32}
+  gin: {layers: 1, lr: 0.01, readout: max}
+  gnn-min: {lr: 0.01, norm: false}
+monster-trainer:
+  bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
+  deepsets: {head: 0, lr: 0.01, norm: false, width: 32}
+  gin: {head: 0, lr: 0.003, readout: max, width: 64}
+  gnn-min: {layers: 4, lr: 0.003, norm: false, readout: sum, width: 64}
