@@ -10,9 +10,11 @@ maxdiff:
   bellman-ford: {depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
   deepsets: {layers: 1, lr: 0.01, width: 32}
   gin: {layers: 1, lr: 0.01, readout: max}
+  gnn-max: {lr: 0.01, norm: false}
   gnn-min: {lr: 0.01, norm: false}
 monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
   deepsets: {head: 0, lr: 0.01, norm: false, width: 32}
   gin: {head: 0, lr: 0.003, readout: max, width: 64}
+  gnn-max: {head: 0, layers: 4, lr: 0.003, norm: false}
   gnn-min: {layers: 4, lr: 0.003, norm: false, readout: sum, width: 64}
