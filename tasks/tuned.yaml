@@ -12,9 +12,15 @@ maxdiff:
   gin: {layers: 1, lr: 0.01, readout: max}
   gnn-max: {lr: 0.01, norm: false}
   gnn-min: {lr: 0.01, norm: false}
+  gnn-sum: {lr: 0.01, norm: false, readout: max}
+  mlp: {layers: 1, lr: 0.001, width: 64}
+  sorted-mlp: {lr: 0.003, width: 128}
 monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
   deepsets: {head: 0, lr: 0.01, norm: false, width: 32}
   gin: {head: 0, lr: 0.003, readout: max, width: 64}
   gnn-max: {head: 0, layers: 4, lr: 0.003, norm: false}
   gnn-min: {layers: 4, lr: 0.003, norm: false, readout: sum, width: 64}
+  gnn-sum: {head: 0, lr: 0.01, norm: false, readout: max}
+  mlp: {layers: 1, lr: 0.001, width: 64}
+  sorted-mlp: {layers: 1, lr: 0.003, width: 64}
