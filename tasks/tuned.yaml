@@ -24,3 +24,6 @@ monster-trainer:
   gnn-sum: {head: 0, lr: 0.01, norm: false, readout: max}
   mlp: {layers: 1, lr: 0.001, width: 64}
   sorted-mlp: {layers: 1, lr: 0.003, width: 64}
+  transformer: {head: 0, layers: 1, lr: 0.003}
+subset-sum:
+  bellman-ford: {gated: false, lr: 0.01, mix: false}
