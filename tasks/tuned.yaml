@@ -15,6 +15,7 @@ maxdiff:
   gnn-sum: {lr: 0.01, norm: false, readout: max}
   mlp: {layers: 1, lr: 0.001, width: 64}
   sorted-mlp: {lr: 0.003, width: 128}
+  transformer: {layers: 1, lr: 0.01}
 monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
   deepsets: {head: 0, lr: 0.01, norm: false, width: 32}
@@ -27,3 +28,10 @@ monster-trainer:
   transformer: {head: 0, layers: 1, lr: 0.003}
 subset-sum:
   bellman-ford: {gated: false, lr: 0.01, mix: false}
+  deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
+  gin: {head: 0, layers: 1, lr: 0.01}
+  gnn-max: {head: 0, lr: 0.01, norm: false}
+  gnn-min: {head: 0, lr: 0.01, norm: false}
+  gnn-sum: {head: 0, lr: 0.01, norm: false}
+  mlp: {layers: 1, lr: 0.001, width: 64}
+  sorted-mlp: {layers: 1, lr: 0.001, width: 64}
