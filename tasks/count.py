@@ -8,15 +8,10 @@ from numpy.typing import NDArray
 
 import reasoning_bench as rb
 
-from ._tuning import suggest
+from ._tuning import tuned
 
 SMALL, CYLINDER, RED = 0, 2, 0
 COLUMNS = ("size", "shape", "colour", "material")
-RATES = {
-    0.001: "mlp",
-    0.004: "deepsets gin",
-    0.015: "bellman-ford gnn-min gnn-max gnn-sum sorted-mlp transformer deepsets:pooling=sum",
-}
 
 
 @dataclass(frozen=True)
@@ -74,8 +69,7 @@ class Count(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        # Hidden layers bend the answer in ways that only show beyond the counts seen in training.
-        return suggest(RATES, {"deepsets:pooling=sum": {"head": 0}})
+        return tuned("count")
 
 
 @rb.hookimpl

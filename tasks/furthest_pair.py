@@ -11,13 +11,7 @@ import reasoning_bench as rb
 
 from ._sampling import by_rejection, figure_3
 from ._treasures import COLOUR, VALUE, coordinates, treasures
-from ._tuning import suggest
-
-RATES = {
-    0.001: "mlp sorted-mlp",
-    0.004: "transformer",
-    0.015: "bellman-ford deepsets gin gnn-min gnn-max gnn-sum",
-}
+from ._tuning import tuned
 
 
 @dataclass(frozen=True)
@@ -96,8 +90,7 @@ class FurthestPair(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        # Before it is added up, a message needs one hidden layer to measure and one to threshold.
-        return suggest(RATES, {"gnn-sum": {"depth": 3}})
+        return tuned("furthest-pair")
 
 
 @rb.hookimpl

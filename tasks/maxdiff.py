@@ -9,13 +9,9 @@ from numpy.typing import NDArray
 import reasoning_bench as rb
 
 from ._treasures import VALUE, coordinates, treasures
-from ._tuning import suggest
+from ._tuning import tuned
 
 BLOG = "Singh (2020), blog post and notebooks"
-RATES = {
-    0.004: "deepsets transformer",
-    0.015: "mlp bellman-ford gin gnn-min gnn-max gnn-sum sorted-mlp",
-}
 
 
 @dataclass(frozen=True)
@@ -81,10 +77,7 @@ class MaxDiff(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        # A normalised readout speeds up learning, but with few samples it also helps to memorise.
-        shapes: dict[str, dict[str, Any]] = {"gnn-min": {"norm": False}, "gnn-max": {"norm": False}}
-        # A sum has to build the maximum out of comparisons, and that takes several rounds.
-        return suggest(RATES, shapes | {"gnn-sum": {"layers": 3}})
+        return tuned("maxdiff")
 
 
 @rb.hookimpl

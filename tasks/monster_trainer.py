@@ -10,15 +10,10 @@ from numpy.typing import NDArray
 import reasoning_bench as rb
 
 from ._sampling import by_rejection, equal_shares, figure_3
-from ._tuning import GNNS, suggest
+from ._tuning import tuned
 
 X, Y, LEVEL, QUEST = range(4)
 MOVE_BITS = 6  # a route is one integer, cost << MOVE_BITS | moves, so that min breaks ties by moves
-RATES = {
-    0.001: "deepsets",
-    0.004: "mlp gin gnn-sum sorted-mlp transformer",
-    0.015: "bellman-ford gnn-min gnn-max",
-}
 
 
 @dataclass(frozen=True)
@@ -140,8 +135,7 @@ class MonsterTrainer(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        shapes = {name: {"layers": 4} for name in (*GNNS, "gin")}
-        return suggest(RATES, shapes | {"gnn-sum": {"layers": 4, "depth": 3}})
+        return tuned("monster-trainer")
 
 
 @rb.hookimpl

@@ -10,9 +10,7 @@ from numpy.typing import NDArray
 import reasoning_bench as rb
 
 from ._graphs import both_ways, check_order, random_pairs
-from ._tuning import GNNS, suggest
-
-RATES = {0.015: "mlp bellman-ford gin gnn-min gnn-max gnn-sum"}
+from ._tuning import tuned
 
 
 @dataclass(frozen=True)
@@ -101,8 +99,7 @@ class ShortestPath(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        plain = {"bellman-ford": {"gated": False, "mix": False, "lengths": True}}
-        return suggest(RATES, {name: {"layers": 6} for name in (*GNNS, "gin")} | plain)
+        return tuned("shortest-path")
 
 
 @rb.hookimpl

@@ -11,15 +11,7 @@ from numpy.typing import NDArray
 import reasoning_bench as rb
 
 from ._sampling import by_rejection, equal_shares
-from ._tuning import GNNS, suggest
-
-RATES = {
-    0.001: "mlp deepsets gin gnn-sum transformer",
-    0.004: "gnn-min gnn-max nes",
-    0.015: "bellman-ford sorted-mlp",
-}
-# A longer schedule stays longer near its peak, where nes at 0.004 can lose a solution it has found.
-FULL_RATES = {0.001: "nes"}
+from ._tuning import tuned
 
 
 @dataclass(frozen=True)
@@ -90,8 +82,10 @@ class SubsetSum(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        quick = suggest(RATES, {name: {"layers": 3} for name in (*GNNS, "gin")})
-        return suggest(FULL_RATES, quick) if preset == "full" else quick
+        suggested = tuned("subset-sum")
+        if preset == "full":  # a longer schedule stays longer near its peak, where nes is unsteady
+            suggested["nes"]["lr"] = 0.001
+        return suggested
 
 
 @rb.hookimpl

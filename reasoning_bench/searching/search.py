@@ -82,9 +82,12 @@ class TrialRunner:
                 break
             trials += self._run(wave, short)
         survivors = ranked(trials)[: max(2, round(SURVIVING * count))]
-        return trials + declined, ranked(
-            self._run([(x.candidate, x.values) for x in survivors], steps)
-        )
+        # Where short trials all tie, the simplest survive, but they may gain least from more steps.
+        highest = max(ranked(trials), key=lambda one: one.score, default=None)
+        survivors += [highest] if highest and highest not in survivors else []
+        finalists = self._run([(x.candidate, x.values) for x in survivors], steps)
+        # A tuned rival is given the benefit of the doubt, so that its gap is not overstated.
+        return trials + declined, ranked(finalists, allow_for_noise=len(candidates) > 1)
 
     def pairing(self, candidate: Candidate, values: Mapping[str, Any]) -> Pairing:
         """Its label is a spec that the task's own suggestions cannot alter."""

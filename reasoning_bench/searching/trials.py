@@ -16,6 +16,7 @@ from reasoning_bench.specs.syntax import Spec
 from reasoning_bench.store.record import Record
 
 RATES = (1e-3, 3e-3, 1e-2, 2e-2)
+HALF_A_POINT = 0.005
 # From the least to the most that a family does with a problem's objects.
 FAMILIES = ("sets", "pairs", "relaxation", "subsets", "attention")
 
@@ -53,15 +54,16 @@ class Trial:
 
 def tie_margin(accuracy: float, problems: int) -> float:
     """Accuracies tie within two standard errors of their difference, or half a point."""
-    return max(0.005, 2 * math.sqrt(2 * accuracy * (1 - accuracy) / problems))
+    return max(HALF_A_POINT, 2 * math.sqrt(2 * accuracy * (1 - accuracy) / problems))
 
 
-def ranked(trials: Sequence[Trial]) -> list[Trial]:
+def ranked(trials: Sequence[Trial], allow_for_noise: bool = True) -> list[Trial]:
     """The finished trials, best first. Among those that tie, the simplest and then the earliest."""
     left, order = [one for one in trials if one.record.status == "done"], []
     while left:
         best = max(left, key=lambda one: one.score)
-        floor = best.score - tie_margin(best.score, best.record.splits["validation"].problems)
+        problems = best.record.splits["validation"].problems
+        floor = best.score - (tie_margin(best.score, problems) if allow_for_noise else HALF_A_POINT)
         tied = [one for one in left if one.score >= floor]
         order.append(min(tied, key=lambda one: one.complexity))
         left = [one for one in left if one is not order[-1]]

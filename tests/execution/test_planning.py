@@ -189,6 +189,17 @@ def test_with_trials_enough_tuning_changes_one_value_of_the_best_so_far(tiny, no
     ]
 
 
+def test_the_highest_trial_runs_at_full_length_even_if_simpler_ones_tie(
+    tiny, no_workers, monkeypatch
+):
+    monkeypatch.setattr("reasoning_bench.searching.trials.tie_margin", lambda *_: 1)
+    space = SPACE.replace('[1, 16], "mode": ["plain", "nan"]', '[1, 2, 3, 64], "lr": [0.1]')
+    write("tiny.py", TINY.replace("\n    def build(", space))
+    trials = rb.search("median", "tiny", trials=4, seeds=1, **tiny).best["trials"]
+    assert max(trials, key=lambda one: one["short"]) is trials[3]
+    assert [one["status"] for one in trials] == ["done", "done", "pruned", "done"]
+
+
 @pytest.mark.slow
 def test_a_search_finds_the_sum_in_counting_even_if_the_task_predicts_otherwise(no_workers):
     write(

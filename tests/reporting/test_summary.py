@@ -76,6 +76,13 @@ def test_the_ratio_of_samples_is_rounded_so_that_it_stays_true():
     assert "gnn needs at least 12× fewer samples than mlp." in str(results(*cells, target=0.9))
 
 
+def test_tuning_does_not_give_up_a_point_for_a_smaller_network():
+    small = Trial(None, {}, cell("pairs", 0.5, validation=0.50, parameters=5))
+    large = Trial(None, {}, cell("pairs", 0.5, validation=0.51, parameters=9))
+    assert ranked([small, large])[0] is small
+    assert ranked([small, large], allow_for_noise=False)[0] is large
+
+
 def test_a_search_ranks_on_validation_and_prefers_the_simpler_of_a_tie():
     cells = [
         cell("attention", 1.0, validation=0.999),
