@@ -6,7 +6,19 @@ maxdiff:
   gnn-max: {lr: 0.01, norm: false}
   gnn-min: {lr: 0.01, norm: false}
   gnn-sum: {lr: 0.01, norm: false, readout: max}
+  mlp: {lr: 0.01, width: 128}
   sorted-mlp: {lr: 0.003, width: 128}
   transformer: {layers: 1, lr: 0.01}
 monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
+subset-sum:
+  bellman-ford: {gated: false, lr: 0.01}
+  deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
+  gin: {head: 0, layers: 1, lr: 0.01}
+  gnn-max: {layers: 2, lr: 0.01}
+  gnn-min: {lr: 0.01, width: 64}
+  gnn-sum: {head: 0, lr: 0.01, norm: false}
+  mlp: {layers: 1, lr: 0.001, width: 64}
+  nes: {head: 0, lr: 0.003}
+  sorted-mlp: {layers: 1, lr: 0.003, width: 64}
+  transformer: {head: 0, layers: 1, lr: 0.01}
