@@ -11,6 +11,7 @@ maxdiff:
   transformer: {layers: 1, lr: 0.01}
 monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
+  deepsets: {lr: 0.01}
 subset-sum:
   bellman-ford: {gated: false, lr: 0.01}
   deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
