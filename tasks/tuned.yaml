@@ -12,6 +12,7 @@ maxdiff:
 monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
   deepsets: {lr: 0.01}
+  gin: {head: 0, lr: 0.003, readout: max, width: 64}
 subset-sum:
   bellman-ford: {gated: false, lr: 0.01}
   deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
