@@ -68,13 +68,13 @@ def assert_equal(ours, theirs):
 )
 def test_outputs_and_gradients(form, aggregation, sizes, width, features, depth, seed):
     ours, theirs = both(*case(aggregation, sizes, width, features, depth, seed))
-    has_kernel = depth == 2 or (depth, aggregation) == (3, "sum")
     assert not ran_fused(theirs[0])
-    assert not has_kernel or ran_fused(ours[0]) == (form in ("fused", "threads"))
+    assert depth not in (2, 3) or ran_fused(ours[0]) == (form in ("fused", "threads"))
     assert_equal(ours, theirs)
 
 
-@pytest.mark.parametrize(("aggregation", "depth"), [("max", 2), ("sum", 2), ("sum", 3)])
+@pytest.mark.parametrize("aggregation", ["max", "sum"])
+@pytest.mark.parametrize("depth", [2, 3])
 def test_more_pairs_than_a_tile_and_holes_in_the_mask(form, aggregation, depth):
     layer, h, mask = case(aggregation, [40, 25, 33], width=24, depth=depth)
     mask[:, 3] = False
@@ -99,9 +99,10 @@ def test_a_node_without_neighbours_gets_zeros(form, aggregation):
 
 
 @pytest.mark.parametrize("aggregation", ["min", "max"])
+@pytest.mark.parametrize("depth", [2, 3])
 @pytest.mark.parametrize("seed", range(4))
-def test_ties_share_the_gradient(form, aggregation, seed):
-    layer, h, mask = case(aggregation, [7, 5], width=6, features=2, seed=seed)
+def test_ties_share_the_gradient(form, aggregation, depth, seed):
+    layer, h, mask = case(aggregation, [7, 5], width=6, features=2, depth=depth, seed=seed)
     with torch.no_grad():  # small whole numbers make ties common, and exact in every form
         for parameter in layer.parameters():
             parameter.copy_(torch.randint_like(parameter, -2, 3))
@@ -109,7 +110,8 @@ def test_ties_share_the_gradient(form, aggregation, seed):
     assert_equal(*both(layer, torch.randint_like(h, 0, 2), mask))
 
 
-@pytest.mark.parametrize(("aggregation", "depth"), [("min", 2), ("max", 2), ("sum", 2), ("sum", 3)])
+@pytest.mark.parametrize("aggregation", AGGREGATIONS)
+@pytest.mark.parametrize("depth", [2, 3])
 def test_nan_spreads_through_its_own_problem_only(form, aggregation, depth):
     layer, h, mask = case(aggregation, [4, 4, 3], depth=depth)
     h[1, 2, 0] = torch.nan
@@ -170,7 +172,7 @@ def test_a_graph_hears_only_its_real_edges(aggregation):
     torch.testing.assert_close(layer(h, batch)[0], expected)
 
 
-@pytest.mark.parametrize(("aggregation", "depth"), [("max", 2), ("sum", 2), ("sum", 3), ("max", 3)])
+@pytest.mark.parametrize(("aggregation", "depth"), [("max", 2), ("sum", 2), ("sum", 3), ("max", 4)])
 def test_no_tensor_holds_all_pairs(aggregation, depth):
     largest = []
 

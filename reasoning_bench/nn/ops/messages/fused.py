@@ -13,16 +13,15 @@ from reasoning_bench.nn.ops.simd import LANES
 def fits(h: Tensor, mask: Tensor, aggregation: str, weights: list[Tensor]) -> bool:
     """Torch has the better words for operands that do not match, so those are left to it."""
     matching = weights[0].shape[1] == 2 * h.shape[2] and all(x.dtype == h.dtype for x in weights)
-    return matching and len(weights) // 2 in ((2, 3) if aggregation == "sum" else (2,))
+    return matching and len(weights) // 2 in (2, 3)
 
 
 def forward(h: Tensor, mask: Tensor, aggregation: str, weights: list[Tensor]) -> Any:
-    if aggregation != "sum":
-        sign = h.new_full((1,), 1 if aggregation == "max" else -1)
-        return _MaxLayer.apply(h, mask, *weights, sign)
     middle = weights[2:-2] or [h.new_zeros(0, 0), h.new_zeros(0)]
-    keep_bits = torch.is_grad_enabled() and len(weights) == 6
-    return _SumLayer.apply(h, mask, keep_bits, *weights[:2], *middle, *weights[-2:])
+    layers = *weights[:2], *middle, *weights[-2:]
+    if aggregation == "sum":
+        return _SumLayer.apply(h, mask, torch.is_grad_enabled() and len(weights) == 6, *layers)
+    return _MaxLayer.apply(h, mask, *layers, h.new_full((1,), 1 if aggregation == "max" else -1))
 
 
 def _layer_forward(ctx: Any, kernel: Any, inputs: tuple[Tensor, ...], *notes: Tensor) -> Tensor:

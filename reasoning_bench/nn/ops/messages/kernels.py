@@ -26,6 +26,12 @@ from reasoning_bench.nn.ops.messages.first_layer_kernels import (
     project,
     unproject,
 )
+from reasoning_bench.nn.ops.messages.middle_layer_kernels import (
+    add_middle_layer,
+    middle_gradients,
+    middle_layer,
+    through_middle,
+)
 from reasoning_bench.nn.ops.simd import (
     LANES,
     active_lanes,
@@ -42,7 +48,6 @@ from reasoning_bench.nn.ops.simd import (
     through_relu,
 )
 
-PAIRS = 128  # pairs that are gathered before they are multiplied into a middle layer's gradient
 TIED, POISONED = -1, -2  # in place of a winner: several messages are equal, or one is NaN
 
 
@@ -141,14 +146,10 @@ def sum_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
     layer, real = first_layer(first, first_bias, objects), np.empty(objects, np.int64)
     gradients = first_layer_gradients(first, objects)
     own, other, d_own, d_other = layer[4], layer[5], gradients[0], gradients[1]
-    middle_w, last_w = padded(middle), padded(last)
+    last_w, inner = padded(last), middle_gradients(middle, objects)
     d_last_t, d_last_bias = scratch(width, width)[:width], scratch(1, width)
-    d_middle_t, d_middle_bias = scratch(width, width)[:width], scratch(1, width)
     sums, d_rows, d_sums = scratch(objects, width), scratch(objects, width), scratch(objects, width)
-    pairs = (PAIRS + objects) * (middle.size > 0)
-    # A spare vector in each row keeps a column of `hidden` from falling into one set of the cache.
-    hidden, d_middle = scratch(pairs, width + LANES), scratch(pairs, width)
-    d_hidden, filled = scratch(objects, width), 0
+    hidden, d_middle, filled = inner[0], inner[1], 0
     for b in range(len(x)):
         size = project(x[b], mask[b], real, layer)
         for u in range(size):
@@ -166,45 +167,36 @@ def sum_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
                 for i in range(size - 1):
                     passed = keep_lanes(active[b, u, k // LANES, i], load(d_sums, (u, k)))
                     store(d_middle, (filled + i, k), passed)
-                    add_to(d_middle_bias, (0, k), passed)
-            multiply(d_middle[filled:], middle_w, d_hidden, size - 1)
-            for k in range(0, own.shape[1], LANES):
-                received = splat(0)
-                for i in range(size - 1):
-                    passed = through_relu(load(hidden, (filled + i, k)), load(d_hidden, (i, k)))
-                    add_to(d_other, (u + 1 + i, k), passed)
-                    received = received + passed
-                store(d_own, (u, k), received)
-            filled += size - 1
-            if filled >= PAIRS:
-                add_product(hidden, d_middle[:filled], d_middle_t)
-                filled = 0
+            filled = through_middle(inner, filled, u, size - 1, d_own, d_other)
         unproject(layer[3], real, size, gradients, d_x[b])
-    add_product(hidden, d_middle[:filled], d_middle_t[: len(middle)])
     add_first_layer(gradients, totals[0], totals[1])
-    add_transposed(d_middle_t, d_middle_bias, totals[2], totals[3])
+    add_middle_layer(inner, filled, totals[2], totals[3])
     add_transposed(d_last_t, d_last_bias, totals[4], totals[5])
 
 
 @kernel
 def max_forward(batched: Arrays, weights: Arrays) -> None:
-    """Max aggregation with two layers in a message; or min, if `sign` is -1.
+    """Max aggregation, or min if `sign` is -1. As under sum, `middle` may be empty.
 
     `winners[u, c]` is the row of `other` that won channel `c`, or else `TIED` or `POISONED`.
     """
     x, mask, out, winners = batched
-    first, first_bias, last, last_bias, sign = weights
+    first, first_bias, middle, middle_bias, last, last_bias, sign = weights
     objects, width = out.shape[1:]
     out_rows = out.reshape(-1, width)
     layer, real = first_layer(first, first_bias, objects), np.empty(objects, np.int64)
     own, other = layer[4], layer[5]
     last_t, bias = padded(last.T * sign[0]), padded(last_bias.reshape(1, -1))
+    middle_t, shift = padded(middle.T), padded(middle_bias.reshape(1, -1))
     hidden, messages, result = scratch(objects, width), scratch(objects, width), scratch(1, width)
+    deepest = scratch(objects, width) if middle.size else hidden  # what the last layer reads
     for b in range(len(x)):
         size = project(x[b], mask[b], real, layer)
         for u in range(size * (size > 1)):
             pair_hidden(own, other, u, size - 1, hidden, 0)
-            multiply(hidden, last_t, messages, size - 1)
+            if middle.size:
+                middle_layer(hidden, middle_t, shift, size - 1, deepest)
+            multiply(deepest, last_t, messages, size - 1)
             for c in range(0, own.shape[1], LANES):
                 best, winner, poison, sender = splat(-np.inf), splat(TIED), splat(0), splat(u)
                 for i in range(size - 1):
@@ -228,15 +220,18 @@ def _unsettled(winner: float, gradient: float) -> bool:
 def max_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
     """Only winning messages have a gradient. Those that tie share it evenly, as in PyG."""
     x, mask, d_out, d_x, winners = batched
-    first, first_bias, last, _, sign = weights
+    first, first_bias, middle, middle_bias, last, _, sign = weights
     objects, width = d_out.shape[1:]
     layer, real = first_layer(first, first_bias, objects), np.empty(objects, np.int64)
     gradients = first_layer_gradients(first, objects)
     own, other, d_own, d_other = layer[4], layer[5], gradients[0], gradients[1]
     last_t, last_w, d_last = padded(last.T * sign[0]), padded(last), scratch(width, width)
-    hidden, messages = scratch(objects, width), scratch(objects, width)
+    middle_t, shift = padded(middle.T), padded(middle_bias.reshape(1, -1))
+    inner = middle_gradients(middle, objects)
+    hidden, d_middle, filled = inner[0], inner[1], 0
+    deepest, messages = scratch(objects, width), scratch(objects, width)
     senders, channels = np.empty(objects * width, np.uint32), np.empty(objects * width, np.uint32)
-    shares, d_last_bias = np.empty(objects * width, np.float32), totals[3]
+    shares, d_last_bias = np.empty(objects * width, np.float32), totals[5]
     for b in range(len(x)):
         size = project(x[b], mask[b], real, layer)
         for u in range(size * (size > 1)):
@@ -247,9 +242,14 @@ def max_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
                 senders[wins], channels[wins], shares[wins] = np.int32(winner), c, gradient
                 wins += (winner >= 0) & (gradient != 0)  # under a max readout, most are zero
                 tied |= _unsettled(winner, gradient)
+            deep = middle.size > 0 and (tied or wins > 0)
+            if deep:
+                pair_hidden(own, other, u, size - 1, hidden, filled)
+                middle_layer(hidden[filled:], middle_t, shift, size - 1, deepest)
+            elif tied:
+                pair_hidden(own, other, u, size - 1, deepest, 0)
             if tied:
-                pair_hidden(own, other, u, size - 1, hidden, 0)
-                multiply(hidden, last_t, messages, size - 1)
+                multiply(deepest, last_t, messages, size - 1)
             for c in range(width * tied):
                 if not _unsettled(winners[b, u, c], d_out[b, row, c]):
                     continue
@@ -260,6 +260,17 @@ def max_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
                         wins += 1
                 for i in range(before, wins):
                     shares[i] = d_out[b, row, c] / (wins - before) if best == best else best
+            if deep:
+                d_middle[filled : filled + size - 1] = 0
+                for k in range(0, own.shape[1], LANES):
+                    for i in range(wins):
+                        share, pair = splat(shares[i]), np.int64(senders[i]) - u - 1
+                        value = load(deepest, (pair, k))
+                        add_to(d_last, (channels[i], k), share * value)
+                        passed = through_relu(value, share * load(last_w, (channels[i], k)))
+                        add_to(d_middle, (filled + pair, k), passed)
+                filled = through_middle(inner, filled, u, size - 1, d_own, d_other)
+                continue
             for k in range(0, own.shape[1], LANES):
                 mine, received = load(own, (u, k)), splat(0)
                 for i in range(wins):
@@ -272,6 +283,7 @@ def max_backward(batched: Arrays, weights: Arrays, totals: Arrays) -> None:
         if size > 1:
             unproject(layer[3], real, size, gradients, d_x[b])
     add_first_layer(gradients, totals[0], totals[1])
+    add_middle_layer(inner, filled, totals[2], totals[3])
     for c in range(width):
         for k in range(width):
-            totals[2][c, k] += d_last[c, k]
+            totals[4][c, k] += d_last[c, k]
