@@ -82,10 +82,7 @@ class SubsetSum(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        suggested = tuned("subset-sum")
-        if preset == "full":  # a longer schedule stays longer near its peak, where nes is unsteady
-            suggested["nes"]["lr"] = 0.001
-        return suggested
+        return tuned("subset-sum")
 
 
 @rb.hookimpl

@@ -18,9 +18,7 @@ subset-sum:
   deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
   gin: {head: 0, layers: 1, lr: 0.01}
   gnn-max: {layers: 2, lr: 0.01}
-  gnn-min: {lr: 0.01, width: 64}
   gnn-sum: {head: 0, lr: 0.01, norm: false}
   mlp: {layers: 1, lr: 0.001, width: 64}
-  nes: {head: 0, lr: 0.003}
   sorted-mlp: {layers: 1, lr: 0.003, width: 64}
   transformer: {head: 0, layers: 1, lr: 0.01}

@@ -8,6 +8,9 @@ import pytest
 from released import observe
 
 import reasoning_bench as rb
+from reasoning_bench.architectures.bellman_ford import BellmanFord
+from reasoning_bench.architectures.gnn import MaxGNN
+from reasoning_bench.architectures.mlp import MLP
 from reasoning_bench.planning.identity import TRAINING_VERSION
 
 RELEASES = sorted(path.parent for path in observe.HERE.glob("*/signatures.json"))
@@ -65,15 +68,19 @@ def test_stored_weights_predict_as_they_did(release):
 
 def test_training_gives_the_known_losses_or_its_version_is_raised(no_workers):
     """If this fails after a deliberate change, raise TRAINING_VERSION and record new cells."""
-    known = {observe.name_of(x): x for x in rb.report(TRAINED_BY[TRAINING_VERSION]).cells}
-    as_recorded = ",mix=true,lengths=false"  # whatever a task suggests today
-    specs = ["gnn-max:width=4,head=0", f"bellman-ford:width=4,head=0{as_recorded}"]
-    options = {"plugins": observe.PLUGINS, "reference": "mlp:width=4", **observe.SMOKE}
-    cells = rb.matrix(observe.WEIGHT_TASKS, specs, workers=1, **options).cells
-    assert len(cells) == 9
-    for cell in cells:
-        name = observe.name_of(cell).replace(as_recorded, "")
-        ours, theirs = map(observe.stored_facts, (cell, known[name]))
+    classes = {"mlp": MLP, "gnn-max": MaxGNN, "bellman-ford": BellmanFord}
+    options = {"plugins": observe.PLUGINS, "reference": "none", "workers": 1, **observe.SMOKE}
+    known = [
+        (classes[name], cell)
+        for cell in rb.report(TRAINED_BY[TRAINING_VERSION]).cells
+        if (name := cell["architecture"].partition(":")[0]) in classes
+    ]
+    assert len(known) == 9
+    for architecture, before in known:
+        # An instance takes none of the values that the task suggests today.
+        network = architecture(**before["architecture_parameters"])
+        (now,) = rb.run(before["task"], network, recipe=before["recipe"], **options).cells
+        ours, theirs = map(observe.stored_facts, (now, before))
         assert ours["data"] == theirs["data"]
         assert ours["losses"] == pytest.approx(theirs["losses"], rel=2e-3)  # as between CPUs
 

@@ -122,7 +122,11 @@ def test_networks_that_differ_in_a_function_share_neither_score_nor_label(no_wor
 
 
 def test_an_instance_shows_where_it_overrides_a_suggestion():
-    planner = Planner(make_request("maxdiff", [SumGNN(layers=1), "gnn-sum"], SMOKE))
+    class Suggesting(type(rb.task("maxdiff"))):
+        def suggestions(self, preset):
+            return {"gnn-sum": {"layers": 3}}
+
+    planner = Planner(make_request(Suggesting(), [SumGNN(layers=1), "gnn-sum"], SMOKE))
     found = [one.architecture for one in planner.pairings(planner.prepared_tasks()[0], [])[1:]]
     assert {one.label: one.plugin.layers for one in found} == {"gnn-sum:layers=1": 1, "gnn-sum": 3}
 
