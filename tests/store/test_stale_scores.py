@@ -123,6 +123,8 @@ def test_networks_that_differ_in_a_function_share_neither_score_nor_label(no_wor
 
 def test_an_instance_shows_where_it_overrides_a_suggestion():
     class Suggesting(type(rb.task("maxdiff"))):
+        name = "suggesting"
+
         def suggestions(self, preset):
             return {"gnn-sum": {"layers": 3}}
 
