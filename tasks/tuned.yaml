@@ -3,7 +3,11 @@ count:
   bellman-ford: {aggregation: sum, depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
   deepsets: {head: 0, lr: 0.01, pooling: sum, width: 32}
   gin: {layers: 1, lr: 0.01}
+  gnn-max: {head: 0, lr: 0.01, readout: sum}
   gnn-min: {head: 0, lr: 0.01, readout: sum}
+  gnn-sum: {lr: 0.01}
+  mlp: {layers: 2, lr: 0.001, width: 512}
+  sorted-mlp: {layers: 1, lr: 0.02, width: 128}
 furthest-pair:
   bellman-ford: {depth: 2, gated: false, lr: 0.01, width: 64}
   deepsets: {lr: 0.01}
