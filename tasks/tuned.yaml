@@ -13,9 +13,13 @@ furthest-pair:
   bellman-ford: {depth: 2, gated: false, lr: 0.01, width: 64}
   deepsets: {lr: 0.01}
   gin: {layers: 1, lr: 0.01, readout: max, width: 64}
+  gnn-max: {depth: 3, head: 0, layers: 1, lr: 0.01, width: 64}
   gnn-min: {head: 0, layers: 2, lr: 0.02, width: 64}
 max-degree:
   bellman-ford: {aggregation: sum, gated: false, head: 2, lr: 0.001, mix: false}
+  gin: {head: 0, layers: 1, lr: 0.01, readout: max}
+  gnn-max: {lr: 0.01, readout: sum}
+  gnn-min: {lr: 0.01, norm: false, readout: sum}
 maxdiff:
   bellman-ford: {depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
   deepsets: {layers: 1, lr: 0.01, width: 32}
