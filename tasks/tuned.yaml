@@ -15,11 +15,17 @@ furthest-pair:
   gin: {layers: 1, lr: 0.01, readout: max, width: 64}
   gnn-max: {depth: 3, head: 0, layers: 1, lr: 0.01, width: 64}
   gnn-min: {head: 0, layers: 2, lr: 0.02, width: 64}
+  gnn-sum: {lr: 0.01, readout: max, width: 64}
+  mlp: {layers: 1, lr: 0.001, width: 128}
+  sorted-mlp: {layers: 1, lr: 0.001, width: 64}
+  transformer: {head: 0, layers: 1, lr: 0.01}
 max-degree:
   bellman-ford: {aggregation: sum, gated: false, head: 2, lr: 0.001, mix: false}
   gin: {head: 0, layers: 1, lr: 0.01, readout: max}
   gnn-max: {lr: 0.01, readout: sum}
   gnn-min: {lr: 0.01, norm: false, readout: sum}
+  gnn-sum: {head: 0, lr: 0.01, norm: false, readout: max}
+  mlp: {layers: 1, lr: 0.001, width: 64}
 maxdiff:
   bellman-ford: {depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
   deepsets: {layers: 1, lr: 0.01, width: 32}
@@ -34,12 +40,17 @@ monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
   deepsets: {lr: 0.01}
   gin: {head: 0, lr: 0.003, readout: max, width: 64}
+shortest-path:
+  bellman-ford: {aggregation: min, depth: 2, gated: false, lengths: true, lr: 0.01, mix: false}
+  gin: {layers: 6, lr: 0.02, width: 64}
 subset-sum:
   bellman-ford: {gated: false, lr: 0.01}
   deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
   gin: {head: 0, layers: 1, lr: 0.01}
   gnn-max: {layers: 2, lr: 0.01}
+  gnn-min: {head: 0, layers: 3, lr: 0.01}
   gnn-sum: {head: 0, lr: 0.01, norm: false}
   mlp: {layers: 1, lr: 0.001, width: 64}
+  nes: {encoder: sum, head: 0, lr: 0.001}
   sorted-mlp: {layers: 1, lr: 0.003, width: 64}
   transformer: {head: 0, layers: 1, lr: 0.01}
