@@ -14,6 +14,15 @@ from ._tuning import tuned
 
 X, Y, LEVEL, QUEST = range(4)
 MOVE_BITS = 6  # a route is one integer, cost << MOVE_BITS | moves, so that min breaks ties by moves
+# The best of three learning rates, for the architectures that tuned.yaml lacks.
+NOT_SEARCHED: dict[str, dict[str, Any]] = {
+    "gnn-max": {"layers": 4, "lr": 0.015},
+    "gnn-min": {"layers": 4, "lr": 0.015},
+    "gnn-sum": {"layers": 4, "depth": 3, "lr": 0.004},
+    "mlp": {"lr": 0.004},
+    "sorted-mlp": {"lr": 0.004},
+    "transformer": {"lr": 0.004},
+}
 
 
 @dataclass(frozen=True)
@@ -135,7 +144,7 @@ class MonsterTrainer(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return tuned("monster-trainer")
+        return NOT_SEARCHED | tuned("monster-trainer")
 
 
 @rb.hookimpl
