@@ -1,11 +1,11 @@
-# The runs behind docs/results.md: every pairing with a published figure, each task's aligned
-# architecture, and its nearest rivals. Each task's reference, mlp, is added by itself.
+# Every pairing with a published figure, each task's aligned architecture, and its nearest rivals.
+# Each task's reference, mlp, is added by itself.
 preset: full
 seeds: 3
 pairings:
   maxdiff:
     - gnn-max
-    - gnn-sum
+    - gnn-sum:layers=3,readout=sum,norm=true
     - deepsets
   furthest-pair:
     - gnn-max:layers=1
@@ -32,4 +32,4 @@ pairings:
     - bellman-ford:aggregation=sum
   max-degree:
     - gnn-sum:readout=max
-    - gnn-sum
+    - gnn-sum:readout=sum
