@@ -15,10 +15,8 @@ furthest-pair:
   gin: {layers: 1, lr: 0.01, readout: max, width: 64}
   gnn-max: {depth: 3, head: 0, layers: 1, lr: 0.01, width: 64}
   gnn-min: {head: 0, layers: 2, lr: 0.02, width: 64}
-  gnn-sum: {lr: 0.01, readout: max, width: 64}
   mlp: {layers: 1, lr: 0.001, width: 128}
   sorted-mlp: {layers: 1, lr: 0.001, width: 64}
-  transformer: {head: 0, layers: 1, lr: 0.01}
 max-degree:
   bellman-ford: {aggregation: sum, gated: false, head: 2, lr: 0.001, mix: false}
   gin: {head: 0, layers: 1, lr: 0.01, readout: max}
@@ -43,6 +41,9 @@ monster-trainer:
 shortest-path:
   bellman-ford: {aggregation: min, depth: 2, gated: false, lengths: true, lr: 0.01, mix: false}
   gin: {layers: 6, lr: 0.02, width: 64}
+  gnn-max: {head: 0, layers: 6, lr: 0.01}
+  gnn-min: {head: 0, layers: 6, lr: 0.01}
+  gnn-sum: {depth: 3, head: 0, layers: 6, lr: 0.01}
 subset-sum:
   bellman-ford: {gated: false, lr: 0.01}
   deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
