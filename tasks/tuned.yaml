@@ -44,6 +44,7 @@ shortest-path:
   gnn-max: {head: 0, layers: 6, lr: 0.01}
   gnn-min: {head: 0, layers: 6, lr: 0.01}
   gnn-sum: {depth: 3, head: 0, layers: 6, lr: 0.01}
+  mlp: {layers: 3, lr: 0.001}
 subset-sum:
   bellman-ford: {gated: false, lr: 0.01}
   deepsets: {layers: 1, lr: 0.01, norm: false, pooling: sum, width: 32}
