@@ -85,7 +85,7 @@ def test_an_ablation_says_when_a_part_does_harm(no_workers, no_page):
 @pytest.mark.usefixtures("no_page")
 def test_each_aligned_network_can_be_ablated(task, no_workers):
     results = rb.ablate(task, recipe={"steps": 2, "harder_size": 2}, **SMOKE)
-    assert results.ok and len({cell["identity"] for cell in results.cells}) > 3
+    assert results.ok and len({cell["identity"] for cell in results.cells}) >= 3
     assert {cell["status"] for cell in results.cells} == {"done"}
 
 

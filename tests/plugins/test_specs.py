@@ -136,9 +136,8 @@ def test_pairings_give_a_task_its_own_architectures_unless_flags_name_others():
 
 def test_the_reference_and_the_aligned_architecture_join_once():
     assert [one.architecture.label for one in planned("furthest-pair")] == list(RUN_DEFAULTS)
-    assert [one.architecture.label for one in planned("count") if one.is_aligned] == [
-        "deepsets:pooling=sum"
-    ]
+    (aligned,) = (one.architecture for one in planned("count") if one.is_aligned)
+    assert (aligned.label, aligned.parameters["pooling"]) == ("deepsets", "sum")
     assert [one.reference for one in planned("maxdiff", "mlp:width=256")] == ["mlp:width=256"]
     assert [
         one.is_aligned for one in planned("max-degree", ["gnn-sum", "gnn-sum:readout=max,layers=2"])
