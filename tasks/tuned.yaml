@@ -39,6 +39,7 @@ monster-trainer:
   bellman-ford: {aggregation: min, depth: 2, lr: 0.01, mix: false, width: 64}
   deepsets: {lr: 0.01}
   gin: {head: 0, lr: 0.003, readout: max, width: 64}
+  gnn-max: {depth: 3, head: 0, layers: 4, lr: 0.003, norm: false, width: 64}
   gnn-sum: {depth: 3, layers: 4, lr: 0.003, norm: false, readout: max, width: 64}
 shortest-path:
   bellman-ford: {aggregation: min, depth: 2, gated: false, lengths: true, lr: 0.01, mix: false}
