@@ -41,6 +41,7 @@ monster-trainer:
   gin: {head: 0, lr: 0.003, readout: max, width: 64}
   gnn-max: {depth: 3, head: 0, layers: 4, lr: 0.003, norm: false, width: 64}
   gnn-sum: {depth: 3, layers: 4, lr: 0.003, norm: false, readout: max, width: 64}
+  mlp: {layers: 1, lr: 0.001, width: 64}
 shortest-path:
   bellman-ford: {aggregation: min, depth: 2, gated: false, lengths: true, lr: 0.01, mix: false}
   gin: {layers: 6, lr: 0.02, width: 64}
