@@ -40,6 +40,7 @@ monster-trainer:
   deepsets: {lr: 0.01}
   gin: {head: 0, lr: 0.003, readout: max, width: 64}
   gnn-max: {depth: 3, head: 0, layers: 4, lr: 0.003, norm: false, width: 64}
+  gnn-min: {depth: 3, head: 0, layers: 4, lr: 0.003, norm: false, readout: sum, width: 64}
   gnn-sum: {depth: 3, layers: 4, lr: 0.003, norm: false, readout: max, width: 64}
   mlp: {layers: 1, lr: 0.001, width: 64}
 shortest-path:
