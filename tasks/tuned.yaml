@@ -18,6 +18,7 @@ furthest-pair:
   gnn-sum: {depth: 3, head: 0, layers: 1, lr: 0.01, readout: sum, width: 64}
   mlp: {layers: 1, lr: 0.001, width: 128}
   sorted-mlp: {layers: 1, lr: 0.001, width: 64}
+  transformer: {layers: 2, lr: 0.003}
 max-degree:
   bellman-ford: {aggregation: sum, gated: false, head: 2, lr: 0.001, mix: false}
   gin: {head: 0, layers: 1, lr: 0.01, readout: max}
