@@ -15,14 +15,7 @@ from ._tuning import tuned
 X, Y, LEVEL, QUEST = range(4)
 MOVE_BITS = 6  # a route is one integer, cost << MOVE_BITS | moves, so that min breaks ties by moves
 # The best of three learning rates, for the architectures that tuned.yaml lacks.
-NOT_SEARCHED: dict[str, dict[str, Any]] = {
-    "gnn-max": {"layers": 4, "lr": 0.015},
-    "gnn-min": {"layers": 4, "lr": 0.015},
-    "gnn-sum": {"layers": 4, "depth": 3, "lr": 0.004},
-    "mlp": {"lr": 0.004},
-    "sorted-mlp": {"lr": 0.004},
-    "transformer": {"lr": 0.004},
-}
+NOT_SEARCHED = {"sorted-mlp": {"lr": 0.004}, "transformer": {"lr": 0.004}}
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from released import observe
-
-import reasoning_bench as rb
 from reasoning_bench.architectures.bellman_ford import BellmanFord
 from reasoning_bench.architectures.gnn import MaxGNN
 from reasoning_bench.architectures.mlp import MLP
+from released import observe
+
+import reasoning_bench as rb
 from reasoning_bench.planning.identity import TRAINING_VERSION
 
 RELEASES = sorted(path.parent for path in observe.HERE.glob("*/signatures.json"))
