@@ -10,22 +10,18 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from reasoning_bench.planning.cells import Cell
-from reasoning_bench.planning.planner import Planner
-from reasoning_bench.planning.request import make_request
 from reasoning_bench.reporting import figures
 from reasoning_bench.reporting.curves import curves_of
 from reasoning_bench.reporting.documents import markdown_table
 from reasoning_bench.reporting.results import DEFAULT_TARGET
 from reasoning_bench.reporting.suites import suites_of
-from reasoning_bench.reporting.summary import summarise
+from reasoning_bench.reporting.summary import gap_between, summarise
 from reasoning_bench.reporting.text import duration, percent
-from reasoning_bench.reporting.wording import budget, detail, notes, origin
+from reasoning_bench.reporting.wording import budget, detail, gap_text, notes, origin
 from reasoning_bench.store.study import read_study
 
 DOCS = Path(__file__).parents[2] / "docs"
 PAGE, STORED = DOCS / "results.md", DOCS / "results"
-PARTS = ("full", "matrix", "curve")
 HARDER = ("more-objects", "larger-values")
 # The order of docs/tasks.md, in which each task asks for more structure than the one before.
 TASKS = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILINE)
@@ -33,7 +29,7 @@ TASKS = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILINE)
 
 def comparisons(study):
     def place(cell):
-        task = TASKS.index(cell.task) if cell.task in TASKS else 0
+        task = TASKS.index(cell.task) if cell.task in TASKS else len(TASKS)
         return task, cell.architecture != cell.reference, cell.architecture, cell.seed
 
     return summarise(sorted(read_study(STORED / f"{study}.jsonl"), key=place))
@@ -73,41 +69,30 @@ def suite_picture(study):
     return figure
 
 
-def by_size(study):
-    lines = [["task", "architecture", "test", "more objects", "larger values", "most objects"]]
+def scores(study, heading, last, rows=lambda one: one.rows):
+    """Some rows of each task on every split, and a last column that `last` fills."""
+    lines = [["task", "architecture", "test", "more objects", "larger values", heading]]
     for one in study:
-        size, split = max(one.sized.items())
-        for row in one.rows:
+        for place, row in enumerate(rows(one)):
+            names = one.task * (place == 0), f"{row.label} {row.marks}".strip()
             harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
-            scores = row.shown("test"), *harder, f"{row.shown(split)} at {size:,}"
-            lines.append([one.task, f"{row.label} {row.marks}".strip(), *scores])
+            lines.append([*names, row.shown("test"), *harder, last(one, row)])
     return f"{markdown_table(lines, text_columns=2)}\n\n{provenance(study)}"
 
 
-def beside_rivals(matrix):
-    lines = [["task", "architecture", "test", "more objects", "larger values"]]
-    for one in matrix:
-        aligned = one.headline()
-        for row in (aligned, one.rival(aligned, of_another_family=True)):
-            harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
-            label = f"{row.label} {row.marks}".strip()
-            lines.append([one.task * (row is aligned), label, row.shown("test"), *harder])
-    return markdown_table(lines, text_columns=2)
+def at_largest(one, row):
+    size, split = max(one.sized.items())
+    return f"{row.shown(split)} at {size:,}"
 
 
-def coverage(full):
-    """How much of the reproduction's plan is stored."""
-    planner = Planner(make_request(None, None, {"config": DOCS / "examples/reproduce.yaml"}))
-    pairings = [one for task in planner.prepared_tasks(False) for one in planner.pairings(task, [])]
-    planned = {
-        (x["task"], x["architecture"], x["seed"]) for x in map(Cell.names, planner.cells(pairings))
-    }
-    stored = {
-        (x.task, x.architecture, x.seed) for one in full for row in one.rows for x in row.done
-    }
-    if planned <= stored:
-        return ""
-    return f"**Only {len(planned & stored)} of its {len(planned)} cells have been run.**\n\n"
+def with_rivals(one):
+    aligned = one.headline()
+    return dict.fromkeys([aligned, one.rival(aligned), one.rival(aligned, of_another_family=True)])
+
+
+def lead(one, row):
+    aligned = one.headline()
+    return "" if row is aligned else gap_text(gap_between(aligned, row, one.split))
 
 
 def beside_published(full):
@@ -149,15 +134,16 @@ def provenance(stored):
 
 
 def blocks():
-    full, matrix, curve = map(comparisons, PARTS)
+    full, curve = map(comparisons, ("full", "curve"))
     (curves,) = curves_of(curve, DEFAULT_TARGET, 3)
     return {
-        "published": f"{coverage(full)}{beside_published(full)}\n\n{provenance(full)}",
+        "published": f"{beside_published(full)}\n\n{provenance(full)}",
         "clrs": suite("clrs-quick", "clrs-full"),
         "sequences": suite("sequences"),
-        "sizes": by_size(comparisons("sizes")),
+        "sizes": scores(comparisons("sizes"), "most objects", at_largest),
         "full": every_cell(full),
-        "matrix": f"{beside_rivals(matrix)}\n\n{provenance(matrix)}",
+        "matrix": scores(comparisons("matrix"), "gap [95%]", lead, with_rivals),
+        "tuned": scores(comparisons("tuned"), "gap [95%]", lead, with_rivals),
         "curve": f"{markdown_table(curves.table())}\n\n{provenance(curve)}",
     }
 
