@@ -92,7 +92,7 @@ def test_each_aligned_network_can_be_ablated(task, no_workers):
 @pytest.mark.slow
 def test_ablate_is_a_command():
     found = cli_json("ablate", "--task", "count", "--arch", "deepsets", "--preset", "smoke")
-    assert found["cells"][1]["architecture"] == "deepsets without max pooling"
+    assert found["cells"][1]["architecture"] == "deepsets without sum pooling"
     assert Path("runs/ablations/report.html").exists()
 
 
