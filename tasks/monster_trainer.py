@@ -14,8 +14,6 @@ from ._tuning import tuned
 
 X, Y, LEVEL, QUEST = range(4)
 MOVE_BITS = 6  # a route is one integer, cost << MOVE_BITS | moves, so that min breaks ties by moves
-# The best of three learning rates, for the architectures that tuned.yaml lacks.
-NOT_SEARCHED = {"sorted-mlp": {"lr": 0.004}, "transformer": {"lr": 0.004}}
 
 
 @dataclass(frozen=True)
@@ -137,7 +135,7 @@ class MonsterTrainer(rb.Task):
         }
 
     def suggestions(self, preset: str) -> dict[str, dict[str, Any]]:
-        return NOT_SEARCHED | tuned("monster-trainer")
+        return tuned("monster-trainer")
 
 
 @rb.hookimpl

@@ -44,6 +44,8 @@ monster-trainer:
   gnn-min: {depth: 3, head: 0, layers: 4, lr: 0.003, norm: false, readout: sum, width: 64}
   gnn-sum: {depth: 3, layers: 4, lr: 0.003, norm: false, readout: max, width: 64}
   mlp: {layers: 1, lr: 0.001, width: 64}
+  sorted-mlp: {layers: 1, lr: 0.003, width: 128}
+  transformer: {head: 0, layers: 1, lr: 0.003}
 shortest-path:
   bellman-ford: {aggregation: min, depth: 2, gated: false, lengths: true, lr: 0.01, mix: false}
   gin: {layers: 6, lr: 0.02, width: 64}

@@ -138,9 +138,9 @@ def test_the_reference_and_the_aligned_architecture_join_once():
     assert [one.architecture.label for one in planned("furthest-pair")] == list(RUN_DEFAULTS)
     (aligned,) = (one.architecture for one in planned("count") if one.is_aligned)
     assert (aligned.label, aligned.parameters["pooling"]) == ("deepsets", "sum")
-    assert [one.reference for one in planned("maxdiff", "mlp:width=256")] == ["mlp:width=256"]
+    assert [one.reference for one in planned("maxdiff", "mlp:width=128")] == ["mlp:width=128"]
     assert [
-        one.is_aligned for one in planned("max-degree", ["gnn-sum", "gnn-sum:readout=max,layers=2"])
+        one.is_aligned for one in planned("max-degree", ["gnn-sum:readout=sum", "gnn-sum:layers=2"])
     ] == [False, False, True]
 
 
