@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 import torch
 from helpers import MEDIAN, TINY, write
@@ -17,6 +19,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # or each full collection would walk through all of torch
 
 
 @pytest.fixture(autouse=True)
@@ -56,10 +62,11 @@ def no_workers(monkeypatch):
     monkeypatch.setattr(local.Worker, "run", run)
 
 
-@pytest.fixture
-def no_page(monkeypatch):
+@pytest.fixture(autouse=True)
+def no_page(request, monkeypatch):
     """Runs in the test's process write no report.html, whose figures take longer than they do."""
-    monkeypatch.setattr(api, "write_page", lambda *_: None)
+    if not request.node.get_closest_marker("page"):
+        monkeypatch.setattr(api, "write_page", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

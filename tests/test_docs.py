@@ -18,6 +18,8 @@ from reasoning_bench.cli.main import app
 from reasoning_bench.reporting.drawings import ANSWER
 from reasoning_bench.reporting.figures import render
 
+pytestmark = pytest.mark.page
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs/examples"
 BFS = (EXAMPLES / "bfs.py").read_text()

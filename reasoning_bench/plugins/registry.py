@@ -7,6 +7,7 @@ import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import entry_points
 from os.path import expanduser
 from pathlib import Path
@@ -100,11 +101,7 @@ class Registry:
         self.suites: dict[str, Suite] = {}
         self.broken: dict[str, str] = {}  # installed plugins that did not load, with the errors
         self._manager = _manager()
-        for package in ("reasoning_bench.tasks", "reasoning_bench.architectures"):
-            folder = Path(importlib.import_module(package).__path__[0])
-            for path in sorted(folder.rglob("[!_]*.py")):
-                module = ".".join([package, *path.relative_to(folder).with_suffix("").parts])
-                self._register(importlib.import_module(module), BUILT_IN)
+        self._collect(_built_ins(), BUILT_IN)
         self.suites = {DEFAULT_SUITE: (default := self.suites[DEFAULT_SUITE])} | self.suites
         self.built_in_suites = list(self.suites)
         for table, kept in (
@@ -189,7 +186,7 @@ class Registry:
             raise InputError(f"the suite name {suite.name!r} is taken; choose another")
 
     def _register(self, plugin: object, origin: str) -> None:
-        if self._manager.is_registered(plugin):
+        if self._manager.is_registered(plugin) or _built_ins().is_registered(plugin):
             return
         alone = _manager()  # so that what its hooks return can be credited to it
         marked = [name for name in dir(plugin) if alone.parse_hookimpl_opts(plugin, name)]
@@ -200,16 +197,7 @@ class Registry:
         for name in _HOOKS:
             if hasattr(plugin, name) and name not in marked:
                 raise InputError(f"{name} needs the decorator @rb.hookimpl")
-        found = 0
-        for table, hook in ((self.tasks, _HOOKS[0]), (self.architectures, _HOOKS[1])):
-            for result in getattr(alone.hook, hook)():
-                for cls in [result] if isinstance(result, type) else result:
-                    table.add(cls, origin)
-                    found += 1
-        for result in alone.hook.register_suites():
-            for suite in [result] if isinstance(result, Suite) else result:
-                self._add_suite(suite)
-                found += 1
+        found = self._collect(alone, origin)
         if not found and not any(getattr(alone.hook, name).get_hookimpls() for name in _TRACKERS):
             raise InputError(
                 "it registers nothing. Add a function register_tasks or register_architectures, "
@@ -221,11 +209,36 @@ class Registry:
                 if tracker.plugin is plugin and not (tracker.wrapper or tracker.hookwrapper):
                     self._guard(tracker)
 
+    def _collect(self, manager: pluggy.PluginManager, origin: str) -> int:
+        """Add the tasks, architectures and suites of a manager's plugins, and count them."""
+        found = 0
+        for table, hook in ((self.tasks, _HOOKS[0]), (self.architectures, _HOOKS[1])):
+            for result in getattr(manager.hook, hook)():
+                for cls in [result] if isinstance(result, type) else result:
+                    table.add(cls, origin)
+                    found += 1
+        for result in manager.hook.register_suites():
+            for suite in [result] if isinstance(result, Suite) else result:
+                self._add_suite(suite)
+                found += 1
+        return found
+
 
 def needs_parameters(cls: type) -> bool:
     """Whether a plugin has a parameter without a default, so that its name alone is no spec."""
     missing = dataclasses.MISSING
     return any(one.default is missing is one.default_factory for one in fields_of(cls).values())
+
+
+@cache
+def _built_ins() -> pluggy.PluginManager:
+    manager = _manager()
+    for package in ("reasoning_bench.tasks", "reasoning_bench.architectures"):
+        folder = Path(importlib.import_module(package).__path__[0])
+        for path in sorted(folder.rglob("[!_]*.py"), reverse=True):  # pluggy calls the last first
+            module = ".".join([package, *path.relative_to(folder).with_suffix("").parts])
+            manager.register(importlib.import_module(module))
+    return manager
 
 
 def _manager() -> pluggy.PluginManager:

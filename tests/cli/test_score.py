@@ -17,6 +17,7 @@ QUIET = {"preset": "smoke", "device": "cpu", "quiet": True}
 
 
 @pytest.mark.parametrize("ending", ["npz", "jsonl"])
+@pytest.mark.page
 def test_an_export_with_other_answers_is_scored_beside_trained_cells(ending, tiny, no_workers):
     trained = rb.run("median", "tiny", seeds=[3], **tiny).cells[0]
     common = ["--plugin", "median.py", "--task", "median", "--preset", "smoke", "--seed", "3"]
@@ -105,7 +106,6 @@ def test_seeds_stay_in_one_row_and_displace_no_trained_score(no_workers):
 
 
 @pytest.mark.parametrize("task", ["count", "shortest-path", "clrs-lcs", "clrs-topological-sort"])
-@pytest.mark.usefixtures("no_page")
 def test_a_dataset_gives_a_stored_network_its_own_inputs_and_loss(task, no_workers):
     results = rb.run(task, "gnn-max", reference="none", **QUIET)
     (cell,), split = results.cells, rb.dataset(task, "validation", **SMOKE)
@@ -144,6 +144,7 @@ def test_a_heuristic_is_scored_without_training(no_workers):
     assert rb.run("clrs-minimum", Smallest, dry_run=True, fresh=True, **QUIET).to_json()["plan"]
 
 
+@pytest.mark.page
 def test_parameters_are_columns_and_the_page_covers_its_folder(tiny, no_workers):
     rb.run("median:objects=5", "tiny:width=4", seeds="2,5", **tiny | {"reference": "none"})
     rb.run("median:objects=7", "tiny", **tiny)

@@ -64,6 +64,7 @@ class Mine(DeepSets):
         return {"its sum": replace(self, pooling="max"), "what it lacks anyway": self}
 
 
+@pytest.mark.page
 def test_an_ablation_finds_the_part_that_matters_and_leaves_other_tables_alone(no_workers):
     options = {"recipe": {"steps": 150, "lr": 0.01}, **SMOKE}
     results = rb.ablate("count", Mine(pooling="sum", head=0), **options)
@@ -75,14 +76,13 @@ def test_an_ablation_finds_the_part_that_matters_and_leaves_other_tables_alone(n
     assert not Path("runs/cells").exists()
 
 
-def test_an_ablation_says_when_a_part_does_harm(no_workers, no_page):
+def test_an_ablation_says_when_a_part_does_harm(no_workers):
     options = {"recipe": {"steps": 150, "lr": 0.01}, **SMOKE}
     results = rb.ablate("count", "deepsets:pooling=max,head=0", **options)
     assert "rises without max pooling" in " ".join(str(results).split())
 
 
 @pytest.mark.parametrize("task", ["maxdiff", "subset-sum", "count", "shortest-path", "clrs-dfs"])
-@pytest.mark.usefixtures("no_page")
 def test_each_aligned_network_can_be_ablated(task, no_workers):
     results = rb.ablate(task, recipe={"steps": 2, "harder_size": 2}, **SMOKE)
     assert results.ok and len({cell["identity"] for cell in results.cells}) >= 3

@@ -194,6 +194,7 @@ def test_answers_along_edges_cost_no_more_than_the_edges():
     assert max(Watcher(Whole(), batch).sizes) < 100 * 5_000
 
 
+@pytest.mark.page
 def test_a_curve_and_a_search_take_any_answer(no_workers):
     assert rb.curve(Order, "gnn-max", sizes=[32, 64], **SMOKE).samples_needed
     results = rb.search(Order, "deepsets", trials=1, seeds=1, **SMOKE)

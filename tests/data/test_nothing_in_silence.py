@@ -206,6 +206,7 @@ def test_check_names_the_problem_whose_answer_is_missing():
         rb.check(saved(nodes=VALUES, answers=np.where(np.arange(300) == 7, np.nan, LARGE)))
 
 
+@pytest.mark.page
 def test_text_that_is_not_utf_8_is_stored_and_shown(tiny, no_workers):
     name = os.fsdecode(b"caf\xe9")
     write(

@@ -17,7 +17,6 @@ from reasoning_bench.data.draw import draw
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.request import make_request
 
-pytestmark = pytest.mark.usefixtures("no_page")
 FORMAT_1 = ROOT / "tests/store/format-1"
 
 

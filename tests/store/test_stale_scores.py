@@ -19,7 +19,6 @@ from reasoning_bench.planning.request import make_request
 from reasoning_bench.plugins.fingerprint import sources_behind
 from reasoning_bench.plugins.registry import Registry
 
-pytestmark = pytest.mark.usefixtures("no_page")
 SMOKE = {"preset": "smoke", "device": "cpu", "quiet": True}
 WIDTHS = {
     "importlib": "__import__('importlib').import_module('far' + 'away').WIDTH",
