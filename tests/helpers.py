@@ -10,7 +10,9 @@ import time
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from reasoning_bench.cli.main import app
 from reasoning_bench.plugins.registry import Registry, needs_parameters
 
 ROOT = Path(__file__).parent.parent
@@ -134,6 +136,13 @@ def cli(*arguments, status=0, env=None, **options):
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
+    return done
+
+
+def invoke(*arguments):
+    """Run the command in this process, which spares the seconds that importing torch takes."""
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
     return done
 
 

@@ -10,11 +10,9 @@ from pathlib import Path
 
 import pytest
 from benchmarks import gallery, results_page
-from helpers import MEDIAN, ROOT, built_in, cli, environment, write
-from typer.testing import CliRunner
+from helpers import MEDIAN, ROOT, built_in, cli, environment, invoke, write
 
 import reasoning_bench as rb
-from reasoning_bench.cli.main import app
 from reasoning_bench.reporting.drawings import ANSWER
 from reasoning_bench.reporting.figures import render
 
@@ -37,12 +35,7 @@ def blocks(page, languages):
 )
 def test_the_commands_and_snippets_run(page, no_workers):
     """The README's run as a user runs them. The rest run in this process, which is quicker."""
-
-    def in_process(*words):
-        result = CliRunner().invoke(app, list(words), catch_exceptions=False)
-        assert result.exit_code == 0, result.output
-
-    run = cli if page.name == "README.md" else in_process
+    run = cli if page.name == "README.md" else invoke
     for language, text in blocks(page, "sh|python|yaml"):
         if text == MEDIAN:
             write("median.py", text)

@@ -19,16 +19,18 @@ def build(registry):
     return lambda spec, shape: choose(registry.architectures, spec).plugin.build(shape)
 
 
+VARIANTS = [
+    "gnn-recurrent:gated=true,triplets=4,complete=true",
+    "triples:products=0,counts=0,values=false,ranks=true,directions=true",
+    *("gnn-sum:loops=true,rectify=true", "bellman-ford:lengths=true,mix=false"),
+    *("nes:encoder=lstm", "deepsets:pooling=sum"),
+    *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
+]
+
+
 @pytest.mark.parametrize(
     "spec",
-    [
-        *built_in("architectures"),
-        "gnn-recurrent:gated=true,triplets=4,complete=true",
-        "triples:products=0,counts=0,values=false,ranks=true,directions=true",
-        *("gnn-sum:loops=true,rectify=true", "bellman-ford:lengths=true,mix=false"),
-        *("nes:encoder=lstm", "deepsets:pooling=sum"),
-        *("bellman-ford:aggregation=sum,rounds=2", "gnn-sum:layers=2,depth=3,skip=false"),
-    ],
+    [*built_in("architectures"), *(pytest.param(x, marks=pytest.mark.slow) for x in VARIANTS)],
 )
 def test_it_is_invariant_to_order_and_padding_and_fit_for_a_gpu(spec):
     (found,) = rb.check(spec).plugins.values()

@@ -63,6 +63,7 @@ def test_the_main_job_is_repeatable_stored_and_reused():
     assert accuracies(cli_json("report")["cells"]) == scores
 
 
+@pytest.mark.slow
 def test_a_small_gnn_learns_what_an_mlp_does_not():
     recipe = [
         "--set",

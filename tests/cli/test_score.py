@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import cli, cli_json
+from helpers import cli, invoke
 from torch.utils.data import DataLoader
 
 import reasoning_bench as rb
@@ -21,12 +21,13 @@ QUIET = {"preset": "smoke", "device": "cpu", "quiet": True}
 def test_an_export_with_other_answers_is_scored_beside_trained_cells(ending, tiny, no_workers):
     trained = rb.run("median", "tiny", seeds=[3], **tiny).cells[0]
     common = ["--plugin", "median.py", "--task", "median", "--preset", "smoke", "--seed", "3"]
-    cli("export", *common, "--split", "test", "--to", "test.npz")
+    invoke("export", *common, "--split", "test", "--to", "test.npz")
     answers = np.load("test.npz")["answers"]
     answers[:32] = (answers[:32] + 1) % 50
     np.savez("mine.npz", answers=answers)
     Path("mine.jsonl").write_text("".join(f'{{"answers": {x}}}\n' for x in answers))
-    scored = cli_json("score", *common, "--predictions", f"mine.{ending}", "--name", "[My] net")
+    mine = ["--predictions", f"mine.{ending}", "--name", "[My] net", "--json"]
+    scored = json.loads((cli if ending == "npz" else invoke)("score", *common, *mine).stdout)
     cell, (gap,) = scored["cells"][0], scored["gaps"]
     assert (cell["architecture"], cell["elsewhere"]) == ("[My] net", True)
     assert cell["accuracy"]["test"] == 0.75
@@ -86,7 +87,7 @@ def test_answers_to_other_problems_and_a_built_ins_name_are_refused():
 @pytest.mark.parametrize("ending", ["npz", "jsonl"])
 def test_graphs_are_told_apart_by_their_edges(ending):
     common = ["--task", "max-degree", "--preset", "smoke", "--split", "test"]
-    cli("export", *common, "--to", (path := f"a.{ending}"))
+    invoke("export", *common, "--to", (path := f"a.{ending}"))
     assert rb.score("max-degree", path, "mine", **SMOKE).cells[0]["accuracy"]["test"] == 1
     other = rb.dataset("max-degree", "test", **SMOKE)
     np.savez("b.npz", edges=other.problems.edges[::-1], answers=other.answers)

@@ -82,6 +82,7 @@ def test_an_ablation_says_when_a_part_does_harm(no_workers):
     assert "rises without max pooling" in " ".join(str(results).split())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["maxdiff", "subset-sum", "count", "shortest-path", "clrs-dfs"])
 def test_each_aligned_network_can_be_ablated(task, no_workers):
     results = rb.ablate(task, recipe={"steps": 2, "harder_size": 2}, **SMOKE)

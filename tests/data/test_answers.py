@@ -6,7 +6,7 @@ import many_answers
 import numpy as np
 import pytest
 import torch
-from helpers import cli
+from helpers import invoke
 from many_answers import Lightest, Order
 from sklearn.metrics import f1_score
 from torch_geometric.data import Batch
@@ -140,7 +140,7 @@ def test_a_bad_answer_names_the_output_and_the_problem(task, spoil, message):
 
 
 def test_an_export_comes_back_whole_as_a_file(no_workers):
-    cli(
+    invoke(
         "export",
         "--plugin",
         many_answers.__file__,

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli
+from helpers import invoke
 
 import reasoning_bench as rb
 from reasoning_bench.data.formats import write_data
@@ -133,7 +133,9 @@ def test_validation_is_taken_from_training_if_the_file_has_none():
 
 
 def test_export_writes_a_whole_split_as_lines():
-    cli("export", "--task", "subset-sum", "--preset", "smoke", "--split", "test", "--to", "a.jsonl")
+    invoke(
+        "export", "--task", "subset-sum", "--preset", "smoke", "--split", "test", "--to", "a.jsonl"
+    )
     lines = [json.loads(line) for line in Path("a.jsonl").read_text().splitlines()]
     split = rb.dataset("subset-sum", "test", preset="smoke")
     assert [line["nodes"] for line in lines] == split.problems.nodes.tolist()

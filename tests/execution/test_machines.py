@@ -85,6 +85,7 @@ def test_a_card_on_which_one_operation_fails_is_not_used(tiny, monkeypatch, capl
         rb.run("median", "tiny", **tiny | {"device": "cuda"})
 
 
+@pytest.mark.slow
 def test_after_a_failed_capture_another_worker_trains_eagerly(tiny, monkeypatch, caplog):
     processes, next_message = [], local.Worker._next
 

@@ -93,6 +93,7 @@ def pooled_in_a_new_process(first="", **variables):
     return subprocess.run(command, env=environment(**variables), capture_output=True, text=True)
 
 
+@pytest.mark.slow
 def test_kernels_that_do_not_load_are_an_error_with_a_way_out():
     no_numba = "import sys; sys.modules['numba'] = None"
     broken = pooled_in_a_new_process(no_numba)
@@ -100,6 +101,7 @@ def test_kernels_that_do_not_load_are_an_error_with_a_way_out():
     assert pooled_in_a_new_process(no_numba, REASONING_BENCH_FUSED="0").stdout == "2.0\n"
 
 
+@pytest.mark.slow
 def test_without_a_folder_for_their_cache_the_kernels_still_run():
     done = pooled_in_a_new_process(NUMBA_CACHE_DIR="/dev/null/x")
     assert done.stdout == "2.0\n" and "compiled in every run" in done.stderr

@@ -6,6 +6,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
 from helpers import MEDIAN, ROOT, TINY, environment, write
 
 import reasoning_bench as rb
@@ -29,7 +30,8 @@ def python(code, env):
     return subprocess.check_output([sys.executable, "-c", code], env=env, text=True).strip()
 
 
-def test_a_new_recipe_key_or_stored_format_splits_nothing():
+@pytest.mark.slow
+def test_a_new_recipe_key_or_stored_format_splits_nothing(no_workers):
     options = {"reference": "mlp:width=4", "preset": "smoke", "quiet": True, "device": "cpu"}
     rb.run("count", "mlp:width=4", **options)
     env = copy_of_the_product()
@@ -64,6 +66,7 @@ def test_the_search_space_is_no_part_of_a_network(tiny):
     assert variant([1, 2], used) != variant([3], used)
 
 
+@pytest.mark.slow
 def test_a_built_in_in_a_subfolder_is_found_and_hashed():
     env = copy_of_the_product()
     write("copy/tasks/more/__init__.py", "")

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, environment, write
+from helpers import MEDIAN, SMOKE, TINY, cli, cli_json, environment, invoke, write
 
 import reasoning_bench as rb
 from reasoning_bench.plugins.fingerprint import fingerprint
@@ -53,6 +53,7 @@ def test_entry_points_and_a_configs_plugins_work_beside_a_broken_package():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("notebook", [False, True])
 def test_classes_from_a_script_without_a_main_guard_or_from_a_notebook(notebook):
     script = f"""{MEDIAN}{TINY}
@@ -126,7 +127,7 @@ def test_a_bad_plugin_is_an_error_before_any_training(source, message):
 
 
 def test_list_describes_a_named_plugin():
-    text = cli("list", "subset-sum", "nes").stdout
+    text = invoke("list", "subset-sum", "nes").stdout
     assert all(
         part in text
         for part in ("sums to zero", "max_value", "200", "A sample problem", "sum | lstm")
