@@ -106,6 +106,7 @@ def _page(
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     suites, rest = suites_of(comparisons)
+    rest = [one for one in rest if not one.ablations]  # their rows are not shared between tasks
     return environment.get_template("page.html").render(
         sections=sections,
         suites=suites,

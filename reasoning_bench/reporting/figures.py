@@ -18,7 +18,7 @@ from reasoning_bench.reporting.curves import Curves
 from reasoning_bench.reporting.statistics import Interval
 from reasoning_bench.reporting.summary import Comparison, Row, row_labels, titles
 from reasoning_bench.reporting.text import percent, printable
-from reasoning_bench.reporting.wording import legend
+from reasoning_bench.reporting.wording import legend, short_label
 
 # Okabe and Ito's palette, which stays distinct under colour blindness. A family shares a colour.
 FAMILY_COLOURS = {
@@ -92,7 +92,7 @@ def heat_map(comparisons: Sequence[Comparison], remarks: Sequence[str] = ()) -> 
 def bars(comparison: Comparison) -> Figure:
     split = comparison.split
     rows = [row for row in comparison.rows if row.interval(split)]
-    labels = [_label(row.label) + " *" * row.first.is_aligned for row in rows]
+    labels = [_label(short_label(comparison, row)) + " *" * row.first.is_aligned for row in rows]
     height = (0.27 + 0.13 * max((x.count("\n") for x in labels), default=0)) * len(rows) + 0.5
     figure, axes = _panel(f"{comparison.task}: {split} accuracy", height)
     for y, row in enumerate(rows):

@@ -321,7 +321,8 @@ def row_labels(comparisons: Sequence[Comparison]) -> list[str]:
     """Every architecture's label, with the variants of one architecture together."""
     variants: dict[str, set[str]] = {}
     for row in (row for one in comparisons for row in one.rows):
-        variants.setdefault(row.first.architecture_name, set()).add(row.label)
+        name = row.first.reference if row.first.ablated else row.first.architecture_name
+        variants.setdefault(name, set()).add(row.label)
     # The shorter comes first, so that layers=2 is before layers=10.
     return [label for own in variants.values() for label in sorted(sorted(own), key=len)]
 

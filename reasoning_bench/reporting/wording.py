@@ -90,7 +90,7 @@ def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
         figure = row.published() if published else None
         table.append(
             [
-                f"{_short(comparison, row)} {row.marks}".strip(),
+                f"{short_label(comparison, row)} {row.marks}".strip(),
                 "" if row.first.parameters is None else f"{row.first.parameters:,}",
                 str(len(row.done)) if row.done else "",
                 *(row.shown(split, split != "train") for split in splits),
@@ -110,7 +110,7 @@ def detail(comparison: Comparison, published: bool = True) -> list[list[str]]:
     return [list(line) for line in zip(*columns, strict=True)]
 
 
-def _short(comparison: Comparison, row: Row) -> str:
+def short_label(comparison: Comparison, row: Row) -> str:
     """An ablation stands below the whole network, and need not repeat its name."""
     whole = f"{comparison.newest.reference} " * bool(row.first.ablated)
     return row.label.removeprefix(whole)

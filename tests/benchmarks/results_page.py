@@ -74,7 +74,8 @@ def scores(study, heading, last, rows=lambda one: one.rows):
     lines = [["task", "architecture", "test", "more objects", "larger values", heading]]
     for one in study:
         for place, row in enumerate(rows(one)):
-            names = one.task * (place == 0), f"{row.label} {row.marks}".strip()
+            label = f"without {row.first.ablated}" if row.first.ablated else row.label
+            names = one.task * (place == 0), f"{label} {row.marks}".strip()
             harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
             lines.append([*names, row.shown("test"), *harder, last(one, row)])
     return f"{markdown_table(lines, text_columns=2)}\n\n{provenance(study)}"
@@ -93,6 +94,10 @@ def with_rivals(one):
 def lead(one, row):
     aligned = one.headline()
     return "" if row is aligned else gap_text(gap_between(aligned, row, one.split))
+
+
+def change(one, row):
+    return gap_text(one.gap(row)) if row.first.ablated else ""
 
 
 def beside_published(full):
@@ -143,7 +148,7 @@ def blocks():
         "sizes": scores(comparisons("sizes"), "most objects", at_largest),
         "full": every_cell(full),
         "matrix": scores(comparisons("matrix"), "gap [95%]", lead, with_rivals),
-        "tuned": scores(comparisons("tuned"), "gap [95%]", lead, with_rivals),
+        "ablations": scores(comparisons("ablations"), "change [95%]", change),
         "curve": f"{markdown_table(curves.table())}\n\n{provenance(curve)}",
     }
 

@@ -74,6 +74,8 @@ def test_an_ablation_finds_the_part_that_matters_and_leaves_other_tables_alone(n
     assert "clearly falls without its sum" in str(results)
     assert "clearly falls without its sum" in str(rb.report("runs/ablations"))
     assert not Path("runs/cells").exists()
+    page = Path("runs/ablations/report.html").read_text()
+    assert "without its sum" in page and 'class="heat"' not in page
 
 
 def test_an_ablation_says_when_a_part_does_harm(no_workers):
