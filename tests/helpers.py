@@ -1,5 +1,6 @@
 """Running the real command, and plugins for it to run."""
 
+import io
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import sys
 import textwrap
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from typer.testing import CliRunner
@@ -140,10 +142,11 @@ def cli(*arguments, status=0, env=None, **options):
 
 
 def invoke(*arguments):
-    """Run the command in this process, which spares the seconds that importing torch takes."""
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    """What the command prints. It runs in this process, which spares importing torch again."""
+    with patch("sys.__stdout__", printed := io.StringIO()):
+        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
     assert done.exit_code == 0, done.output
-    return done
+    return printed.getvalue()
 
 
 def cli_json(*arguments, **options):

@@ -24,7 +24,7 @@ def test_it_shows_the_smallest_wrong_problems_with_the_truth():
     )
     wrong = sum(one["answers"] * (1 - one["accuracy"]) for one in found["by_answer"])
     assert wrong == pytest.approx((sizes >= 15).sum())
-    truth, shown = found["mistakes"][0]["answer"][1], invoke(*asked, "--to", "wrong.svg").stdout
+    truth, shown = found["mistakes"][0]["answer"][1], invoke(*asked, "--to", "wrong.svg")
     assert f"node 1 is {truth:g} and not {truth + 7:g}" in shown
     assert WRONG.lower() in Path("wrong.svg").read_text()
 
@@ -56,6 +56,6 @@ def test_values_without_weights_can_be_changed(no_workers):
 
 
 def test_list_shows_a_sample_in_a_few_lines():
-    pages = invoke("list", *built_in("tasks")).stdout.split("A sample problem:\n")[1:]
+    pages = invoke("list", *built_in("tasks")).split("A sample problem:\n")[1:]
     lengths = [len(page.partition("\n\n")[0].splitlines()) for page in pages]
     assert len(lengths) == len(built_in("tasks")) and 2 <= min(lengths) <= max(lengths) <= 16

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import cli, invoke
+from helpers import cli_json, invoke
 from torch.utils.data import DataLoader
 
 import reasoning_bench as rb
@@ -26,8 +26,8 @@ def test_an_export_with_other_answers_is_scored_beside_trained_cells(ending, tin
     answers[:32] = (answers[:32] + 1) % 50
     np.savez("mine.npz", answers=answers)
     Path("mine.jsonl").write_text("".join(f'{{"answers": {x}}}\n' for x in answers))
-    mine = ["--predictions", f"mine.{ending}", "--name", "[My] net", "--json"]
-    scored = json.loads((cli if ending == "npz" else invoke)("score", *common, *mine).stdout)
+    score = ["score", *common, "--predictions", f"mine.{ending}", "--name", "[My] net"]
+    scored = cli_json(*score) if ending == "npz" else json.loads(invoke(*score, "--json"))
     cell, (gap,) = scored["cells"][0], scored["gaps"]
     assert (cell["architecture"], cell["elsewhere"]) == ("[My] net", True)
     assert cell["accuracy"]["test"] == 0.75

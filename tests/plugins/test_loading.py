@@ -127,7 +127,7 @@ def test_a_bad_plugin_is_an_error_before_any_training(source, message):
 
 
 def test_list_describes_a_named_plugin():
-    text = invoke("list", "subset-sum", "nes").stdout
+    text = invoke("list", "subset-sum", "nes")
     assert all(
         part in text
         for part in ("sums to zero", "max_value", "200", "A sample problem", "sum | lstm")

@@ -57,7 +57,7 @@ def test_a_study_is_read_like_its_folder_and_can_be_narrowed(study):
         x["accuracy"]["test"] for x in study.cells
     )
     narrowed = ["--task", "t", "--arch", "gnn", "--arch", "mlp", "--split", "bigger"]
-    shown = invoke("report", "s.jsonl", *narrowed, "--rename", "mlp=Flat: [big]").stdout
+    shown = invoke("report", "s.jsonl", *narrowed, "--rename", "mlp=Flat: [big]")
     assert "on its bigger split" in shown and "same as Flat: [big]" in " ".join(shown.split())
     assert "lucky" not in shown and "60.0" not in shown and "best of those shown" in shown
 

@@ -163,7 +163,7 @@ def test_a_plugin_registers_a_suite_and_list_groups_by_suite(no_workers):
     suite = 'rb.Suite("mine", ["median", "count"], ["deepsets"], {"median": 2, "count": 1})'
     write("m.py", f"{MEDIAN}\n@rb.hookimpl\ndef register_suites():\n    return [{suite}]")
     assert "mean of 3" in str(rb.matrix(suite="mine", plugins="m.py", **QUIET))
-    lines = [line.split()[:2] for line in invoke("list", "--plugin", "m.py").stdout.splitlines()]
+    lines = [line.split()[:2] for line in invoke("list", "--plugin", "m.py").splitlines()]
     groups = [line[1] for line in lines[2 : lines.index(["architecture", "suite"])] if line[1:]]
     assert list(dict.fromkeys(groups)) == ["core", "clrs", "sequences", "mine", "built-in"]
     with pytest.raises(rb.InputError, match="Did you mean 'clrs'"):
