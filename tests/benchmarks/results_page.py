@@ -17,7 +17,7 @@ from reasoning_bench.reporting.results import DEFAULT_TARGET
 from reasoning_bench.reporting.suites import suites_of
 from reasoning_bench.reporting.summary import gap_between, summarise
 from reasoning_bench.reporting.text import duration, percent
-from reasoning_bench.reporting.wording import budget, detail, gap_text, notes, origin
+from reasoning_bench.reporting.wording import budget, detail, gap_text, notes, origin, short_label
 from reasoning_bench.store.study import read_study
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -74,8 +74,7 @@ def scores(study, heading, last, rows=lambda one: one.rows):
     lines = [["task", "architecture", "test", "more objects", "larger values", heading]]
     for one in study:
         for place, row in enumerate(rows(one)):
-            label = f"without {row.first.ablated}" if row.first.ablated else row.label
-            names = one.task * (place == 0), f"{label} {row.marks}".strip()
+            names = one.task * (place == 0), f"{short_label(one, row)} {row.marks}".strip()
             harder = (row.shown(x) if x in one.harder else "" for x in HARDER)
             lines.append([*names, row.shown("test"), *harder, last(one, row)])
     return f"{markdown_table(lines, text_columns=2)}\n\n{provenance(study)}"
