@@ -3,6 +3,10 @@ clrs-bellman-ford:
   gnn-recurrent: {lr: 0.01}
 clrs-bfs:
   gnn-recurrent: {lr: 0.02}
+clrs-segments:
+  gnn-recurrent: {lr: 0.04}
+clrs-string-match:
+  gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4}
 count:
   bellman-ford: {aggregation: sum, depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
   deepsets: {head: 0, lr: 0.01, pooling: sum, width: 32}
