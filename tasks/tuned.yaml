@@ -3,6 +3,10 @@ clrs-bellman-ford:
   gnn-recurrent: {lr: 0.01}
 clrs-bfs:
   gnn-recurrent: {lr: 0.02}
+clrs-floyd-warshall:
+  gnn-recurrent: {complete: true, lr: 0.01, triplets: 8}
+clrs-lcs:
+  gnn-recurrent: {lr: 0.04}
 clrs-segments:
   gnn-recurrent: {lr: 0.04}
 clrs-string-match:
