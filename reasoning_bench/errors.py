@@ -24,7 +24,8 @@ class Unsupported(Exception):
 def unknown(kind: str, name: object, known: Iterable[str], advice: str = "") -> InputError:
     """The error for a name that is not among `known`, with the nearest one that is."""
     choices = sorted(known)
-    close = difflib.get_close_matches(str(name), choices, n=1)
+    prefixed = [one for one in choices if one.partition("-")[2] == name]
+    close = prefixed or difflib.get_close_matches(str(name), choices, n=1)
     guess = f" Did you mean {close[0]!r}?" if close else ""
     advice = advice or (f"Choose from: {', '.join(choices)}." if choices else "There are none.")
     return InputError(f"unknown {kind} {name!r}.{guess} {advice}")

@@ -204,16 +204,19 @@ class Comparison:
         return _best(declared or aligned or rivals)
 
     def rival(self, row: Row, of_another_family: bool = False) -> Row | None:
-        """The best on validation among the others that are neither aligned nor ablations."""
-        return _best(
-            [
-                other
-                for other in self.rows
-                if other is not row and other.done
-                if not (other.first.is_aligned or other.first.ablated)
-                if not (of_another_family and other.first.family == row.first.family)
-            ]
-        )
+        """The best on validation among the others that are neither aligned nor ablations.
+
+        An exact tie goes to the rival with the best test scores, so that it never widens a gap.
+        """
+        rivals = [
+            other
+            for other in self.rows
+            if other is not row and other.done
+            if not (other.first.is_aligned or other.first.ablated)
+            if not (of_another_family and other.first.family == row.first.family)
+        ]
+        splits = (self.split, *self.harder)
+        return _best(sorted(rivals, key=lambda one: [-(one.accuracy(x) or 0) for x in splits]))
 
     @property
     def ablations(self) -> list[Row]:

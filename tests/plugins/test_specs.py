@@ -188,6 +188,7 @@ def test_a_bad_config_names_its_cause(text, message):
     ("task", "options", "message"),
     [
         ("maxdif", {}, "unknown task 'maxdif'. Did you mean 'maxdiff'"),
+        ("bfs", {}, "Did you mean 'clrs-bfs'"),
         ("maxdiff:object=3", {}, "Did you mean 'objects'"),
         ("maxdiff:objects=many", {}, "valid integer"),
         ("maxdiff:objects=2.5", {}, "valid integer"),

@@ -1,7 +1,7 @@
 """The rules of a fair comparison that concern reporting, on made-up cells."""
 
 import pytest
-from reporting.made_up import cell, results
+from reporting.made_up import cell, results, split
 
 from reasoning_bench.searching.trials import Trial, ranked
 
@@ -66,6 +66,17 @@ def test_a_matrix_shows_the_best_rival_of_another_family():
     shown = " ".join(str(results(*cells, cell("mlp", 0.1, task="u", task_name="u"))).split())
     assert "mlp the reference +80.0" in shown and "twin the best rival -5.0" in shown
     assert "sets the best of another family +10.0" in shown
+
+
+@pytest.mark.parametrize("strong", ["gin", "sets"])
+def test_of_rivals_that_tie_on_validation_the_strongest_is_the_best(strong):
+    rivals = [
+        cell(name, 1.0, more={"big": split(0.9 if name == strong else 0.1)})
+        for name in ("gin", "sets")
+    ]
+    behind = cell("behind", 1.0, validation=0.99, more={"big": split(1.0)})
+    found = results(cell("mlp", 0.1), cell("gnn", 1.0), behind, *rivals)
+    assert f"its best rival, {strong}" in " ".join(str(found).split())
 
 
 def test_the_ratio_of_samples_is_rounded_so_that_it_stays_true():
