@@ -7,6 +7,10 @@ clrs-floyd-warshall:
   gnn-recurrent: {complete: true, lr: 0.01, triplets: 8}
 clrs-lcs:
   gnn-recurrent: {lr: 0.04}
+clrs-matrix-chain:
+  gnn-recurrent: {gated: true, lr: 0.02}
+clrs-optimal-bst:
+  gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4, triplets: 8}
 clrs-segments:
   gnn-recurrent: {lr: 0.04}
 clrs-string-match:
