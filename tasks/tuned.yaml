@@ -13,6 +13,8 @@ clrs-optimal-bst:
   gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4, triplets: 8}
 clrs-segments:
   gnn-recurrent: {lr: 0.04}
+clrs-sorting:
+  gnn-recurrent: {lr: 0.04}
 clrs-string-match:
   gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4}
 count:
