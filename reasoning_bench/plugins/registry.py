@@ -69,7 +69,8 @@ class PluginTable(Generic[P]):
 
     def find(self, name: str) -> Entry[P]:
         if name not in self.entries:
-            raise unknown(self.noun, name, self.entries, "See `reasoning-bench list`.")
+            advice = "See `reasoning-bench list`, or load your own with --plugin."
+            raise unknown(self.noun, name, self.entries, advice)
         return self.entries[name]
 
     def defaults(self) -> list[str]:

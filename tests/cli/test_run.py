@@ -122,7 +122,8 @@ def test_bad_input_exits_2_with_one_line():
     done = cli("run", "--task", "maxdif", status=2)
     assert (done.stdout, done.stderr) == (
         "",
-        "error: unknown task 'maxdif'. Did you mean 'maxdiff'? See `reasoning-bench list`.\n",
+        "error: unknown task 'maxdif'. Did you mean 'maxdiff'? "
+        "See `reasoning-bench list`, or load your own with --plugin.\n",
     )
     assert "key=value" in cli("run", "--task", "maxdiff", "--set", "steps", status=2).stderr
     assert "no folder" in cli("report", "absent", status=2).stderr
