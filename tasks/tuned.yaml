@@ -3,14 +3,20 @@ clrs-bellman-ford:
   gnn-recurrent: {lr: 0.01}
 clrs-bfs:
   gnn-recurrent: {lr: 0.02}
+clrs-dfs:
+  gnn-recurrent: {complete: true, gated: true, lr: 0.04, per_object: 1.5}
 clrs-floyd-warshall:
   gnn-recurrent: {complete: true, lr: 0.01, triplets: 8}
 clrs-lcs:
   gnn-recurrent: {lr: 0.04}
 clrs-matrix-chain:
   gnn-recurrent: {gated: true, lr: 0.02}
+clrs-minimum:
+  gnn-recurrent: {lr: 0.003}
 clrs-optimal-bst:
   gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4, triplets: 8}
+clrs-quickselect:
+  gnn-recurrent: {lr: 0.003}
 clrs-segments:
   gnn-recurrent: {lr: 0.04}
 clrs-sorting:
