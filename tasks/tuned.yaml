@@ -7,10 +7,14 @@ clrs-bfs:
   gnn-recurrent: {lr: 0.02}
 clrs-binary-search:
   gnn-recurrent: {lr: 0.003}
+clrs-dag-paths:
+  gnn-recurrent: {lr: 0.003}
 clrs-dfs:
   gnn-recurrent: {complete: true, gated: true, lr: 0.04, per_object: 1.5}
 clrs-floyd-warshall:
   gnn-recurrent: {complete: true, lr: 0.01, triplets: 8}
+clrs-kruskal:
+  gnn-recurrent: {lr: 0.003}
 clrs-lcs:
   gnn-recurrent: {lr: 0.04}
 clrs-matrix-chain:
@@ -21,14 +25,20 @@ clrs-minimum:
   gnn-recurrent: {lr: 0.003}
 clrs-optimal-bst:
   gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4, triplets: 8}
+clrs-prim:
+  gnn-recurrent: {complete: true, gated: true, lr: 0.01, per_doubling: 4}
 clrs-quickselect:
   gnn-recurrent: {lr: 0.003}
+clrs-scheduling:
+  gnn-recurrent: {lr: 0.04, per_doubling: 1}
 clrs-segments:
   gnn-recurrent: {lr: 0.04}
 clrs-sorting:
   gnn-recurrent: {lr: 0.04}
 clrs-string-match:
   gnn-recurrent: {gated: true, lr: 0.003, per_doubling: 4}
+clrs-topological-sort:
+  gnn-recurrent: {complete: true, gated: true, lr: 0.02, per_object: 0.5}
 count:
   bellman-ford: {aggregation: sum, depth: 2, gated: false, head: 2, lr: 0.01, mix: false}
   deepsets: {head: 0, lr: 0.01, pooling: sum, width: 32}
