@@ -192,9 +192,8 @@ class Comparison:
 
     def baseline(self, split: str) -> float | None:
         cells = [cell for row in self.rows for cell in row.done if split in cell.splits]
-        by_seed = {cell.seed: cell.splits[split].baseline for cell in cells}
-        known = [value for value in by_seed.values() if value is not None]
-        return fmean(known) if known else None
+        by_seed = {x.seed: own for x in cells if (own := x.splits[split].baseline) is not None}
+        return fmean(by_seed.values()) if by_seed else None
 
     def headline(self) -> Row | None:
         """The aligned architecture, or else the best on validation. Test data picks nothing."""

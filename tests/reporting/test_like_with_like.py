@@ -95,6 +95,14 @@ def test_declined_not_scored_and_failed_look_different():
     assert "failed: gnn on t big, seed 0: it broke" in str(found) and not found.ok
 
 
+def test_a_row_without_a_split_does_not_hide_its_baseline():
+    found = results(
+        cell("mlp", 0.1, more={"big": split(0.5, baseline=0.25)}),
+        cell("gnn", 0.9, more={"big": {"reason": "it broke", "failed": True}}),
+    )
+    assert ["baseline", "10.0", "10.0", "25.0"] in map(str.split, str(found).splitlines())
+
+
 @pytest.mark.slow
 def test_a_split_that_passes_the_timeout_fails_and_is_tried_again(plugins):
     slow = "time.sleep(60 * (batch.mask.shape[1] > 11) * Path('slow').exists()); out = self.rest("
