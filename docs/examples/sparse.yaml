@@ -12,3 +12,4 @@ architectures:
   - {name: bellman-ford, depth: 2, gated: false, mix: false, lengths: true}
 reference: none
 test_sizes: [16, 80, 160, 800, 1600]
+seeds: 3

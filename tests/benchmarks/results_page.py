@@ -36,17 +36,16 @@ def comparisons(study):
 
 
 def suite(*studies):
-    """One table, in which each study's preset names its column."""
-    tables = [suites_of(comparisons(study))[0][0] for study in studies]
-    columns = []
-    for table in tables:
-        ours = list(zip(*table.table(), strict=True))[1 : 1 + len(table.to_json())]
-        preset = table.comparisons[0].newest.preset
-        columns += [(f"{column[0]} {preset}", *column[1:]) for column in ours]
-    names, *rest = zip(*tables[0].table(), strict=True)
-    lines = zip(names, *columns, *rest[len(tables[0].to_json()) :], strict=True)
-    said = (f"- {provenance(x.comparisons)} ({origin(x.comparisons)[:-1]})" for x in tables)
-    return f"{markdown_table(list(lines))}\n\n" + "\n".join(said)
+    """One table, in which each column names its study's preset."""
+    columns, said = [], []
+    for study in studies:
+        table = suites_of(cells := comparisons(study))[0][0]
+        names, *rest = zip(*table.table(), strict=True)
+        ours, others = rest[: len(table.to_json())], rest[len(table.to_json()) :]
+        columns += [(f"{column[0]} {cells[0].newest.preset}", *column[1:]) for column in ours]
+        said += [f"- [{study}](results/{study}.jsonl): {provenance(cells)} ({origin(cells)[:-1]})"]
+    lines = list(zip(names, *columns, *others, strict=True))
+    return f"{markdown_table(lines)}\n\n" + "\n".join(said)
 
 
 def suite_picture(study):
@@ -83,6 +82,18 @@ def scores(study, heading, last, rows=lambda one: one.rows):
 def at_largest(one, row):
     size, split = max(one.sized.items())
     return f"{row.shown(split)} at {size:,}"
+
+
+def by_size(study):
+    """A column for each size, which all of the study's tasks share."""
+    sizes = study[0].sized
+    lines = [["task", "graphs", "architecture", *(f"{size:,}" for size in sizes)]]
+    for one in study:
+        task = one.newest.task_name, one.newest.task_parameters["graphs"]
+        for place, row in enumerate(one.rows):
+            name = f"{row.first.architecture_name} {row.marks}".strip()
+            lines.append([*(x * (place == 0) for x in task), name, *map(row.shown, sizes.values())])
+    return f"{markdown_table(lines, text_columns=3)}\n\n{provenance(study)}"
 
 
 def with_rivals(one):
@@ -142,9 +153,10 @@ def blocks():
     (curves,) = curves_of(curve, DEFAULT_TARGET, 3)
     return {
         "published": f"{beside_published(full)}\n\n{provenance(full)}",
-        "clrs": suite("clrs-quick", "clrs-full"),
+        "clrs": suite("clrs-reference", "clrs-quick", "clrs-full"),
         "sequences": suite("sequences"),
         "sizes": scores(comparisons("sizes"), "most objects", at_largest),
+        "sparse": by_size(comparisons("sparse")),
         "full": every_cell(full),
         "matrix": scores(comparisons("matrix"), "gap [95%]", lead, with_rivals),
         "ablations": scores(comparisons("ablations"), "change [95%]", change),
