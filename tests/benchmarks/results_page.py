@@ -112,7 +112,7 @@ def change(one, row):
 
 def beside_published(full):
     lines = [
-        ["task", "architecture", "published", "ours [95%]", "ours is", "seeds", "epochs", "time"]
+        ["task", "architecture", "published", "ours [95%]", "ours is", "epochs", "time", "version"]
     ]
     for comparison in full:
         recipe = comparison.recipe
@@ -126,9 +126,9 @@ def beside_published(full):
                 if not found.low <= figure.accuracy <= found.high:
                     verdict = "higher" if found.low > figure.accuracy else "lower"
             ours = f"{row.shown('test')} [{percent(found.low)}, {percent(found.high)}]"
-            label = f"{row.label} {row.marks}".strip()
-            cost = str(len(row.done)), f"{epochs:.0f}", duration(row.seconds)
-            lines.append([comparison.task, label, theirs, ours, verdict, *cost])
+            label = f"{figure.architecture if figure else row.label} {row.marks}".strip()
+            run = f"{epochs:.0f}", duration(row.seconds), row.first.versions["reasoning-bench"]
+            lines.append([comparison.task, label, theirs, ours, verdict, *run])
     return markdown_table(lines, text_columns=2)
 
 
