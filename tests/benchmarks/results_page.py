@@ -101,6 +101,12 @@ def with_rivals(one):
     return dict.fromkeys([aligned, one.rival(aligned), one.rival(aligned, of_another_family=True)])
 
 
+def winner_and_aligned(one):
+    """A search also scores the reference. Of the three, only the winner's spec has a rate."""
+    rows = (row for row in one.rows if row is not one.reference)
+    return sorted(rows, key=lambda row: "lr=" not in row.label)
+
+
 def lead(one, row):
     aligned = one.headline()
     return "" if row is aligned else gap_text(gap_between(aligned, row, one.split))
@@ -160,6 +166,7 @@ def blocks():
         "full": every_cell(full),
         "matrix": scores(comparisons("matrix"), "gap [95%]", lead, with_rivals),
         "ablations": scores(comparisons("ablations"), "change [95%]", change),
+        "search": scores(comparisons("search"), "gap [95%]", lead, winner_and_aligned),
         "curve": f"{markdown_table(curves.table())}\n\n{provenance(curve)}",
     }
 
