@@ -102,9 +102,9 @@ def with_rivals(one):
 
 
 def winner_and_aligned(one):
-    """A search also scores the reference. Of the three, only the winner's spec has a rate."""
+    """A search also scores the reference, which is left out."""
     rows = (row for row in one.rows if row is not one.reference)
-    return sorted(rows, key=lambda row: "lr=" not in row.label)
+    return sorted(rows, key=lambda row: row is one.headline())
 
 
 def lead(one, row):
