@@ -5,31 +5,20 @@ round can double the length of what a pair knows about, so a logarithm of rounds
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import torch
 from torch import Tensor, nn
 
 import reasoning_bench as rb
 
-from ._shared import (
-    Growth,
-    HeadLayers,
-    Rounds,
-    Scores,
-    Space,
-    Width,
-    accept_old_names,
-    growing_rounds,
-)
+from ._rounds_or_paths import RoundsOrPaths
+from ._shared import Growth, HeadLayers, Rounds, Space, Width, accept_old_names, growing_rounds
 from .paths.architecture import Paths
 
 Channels = Annotated[int, rb.Range(0, 256)]
 
-RIGHT = 0.999  # `paths` answers only with this validation score, as a near miss is no algorithm
-NEARLY_RIGHT = 0.95  # below this share of the rounds' score, it is not worth rounding
 PROBLEMS = 512  # of the validation split, on which each gate is tried both ways
 
 # Where each part of the weights stored by version 0.2.0 belongs.
@@ -67,6 +56,8 @@ class Triples(rb.Architecture):
             an ordered task, on which it is on by default.
         head: The number of hidden layers in the decoder.
         peaks: Whether a pair sees if its range's sum is the largest. It needs an ordered task.
+        turns: Whether a pair sees if any object lies to the left of the line through it, and if any
+            lies to the right. It needs points in a plane.
         settle: Whether the rounds go on until nothing changes.
         paths: Whether the network `paths` is trained beside the rounds where it can be, and
             answers in their place if it is right on the validation split.
@@ -75,8 +66,9 @@ class Triples(rb.Architecture):
     name = "triples"
     version = 2
     family = "triples"
-    default_lr = 0.025
-    values_before: ClassVar = dict.fromkeys(["peaks", "settle", "paths"], False)
+    default_lr = 0.005
+    muon_lr = 0.025
+    values_before: ClassVar = dict.fromkeys(["peaks", "turns", "settle", "paths"], False)
 
     width: Width = 32
     per_doubling: Growth = 1
@@ -86,13 +78,14 @@ class Triples(rb.Architecture):
     counts: Channels = 16
     comparisons: bool | None = None
     values: bool | None = None
-    directions: bool | None = None
+    directions: bool | None = False
     ranks: bool = False
     indices: bool | None = None
     ranges: bool | None = None
     diagonals: bool | None = None
     head: HeadLayers = 1
     peaks: bool | None = None
+    turns: bool | None = None
     settle: bool = True
     paths: bool = True
 
@@ -105,21 +98,15 @@ class Triples(rb.Architecture):
     def round_weights(self, model: nn.Module, validation: rb.Validation) -> None:
         """Let `paths` answer if it is right, and otherwise decide on each gate."""
         assert isinstance(model, Network)
-        score = validation.score(model)
-        if model.paths is not None and validation.score(model.paths) >= NEARLY_RIGHT * score:
-            Paths().round_weights(model.paths, validation)
-            if validation.score(model.paths) >= max(score, RIGHT):
-                model.paths_answer.fill_(True)
-                return
-
-        if model.encoder.gates is not None:
+        model.try_paths(validation)
+        if model.chosen_paths() is None and model.encoder.gates is not None:
             model.encoder.gates.revise(lambda: validation.score(model, PROBLEMS))
 
     def explain_weights(self, model: nn.Module) -> Sequence[str]:
         """Give the lines of `paths` if that answers, or else name the inputs that it chose."""
         assert isinstance(model, Network)
-        if model.paths is not None and model.paths_answer:
-            return ["Its part `paths` answers.", *Paths().explain_weights(model.paths)]
+        if paths := model.chosen_paths():
+            return ["Its part `paths` answers.", *Paths().explain_weights(paths)]
         if model.encoder.gates is None:
             return []
         chosen = ", ".join(model.encoder.gates.open_names()) or "none"
@@ -128,8 +115,8 @@ class Triples(rb.Architecture):
     def write_program(self, model: nn.Module) -> str:
         """Give the program of `paths` if that answers."""
         assert isinstance(model, Network)
-        if model.paths is not None and model.paths_answer:
-            return Paths().write_program(model.paths)
+        if paths := model.chosen_paths():
+            return Paths().write_program(paths)
         raise rb.Unsupported("the rounds of triples cannot be written as a program")
 
     def ablations(self) -> dict[str, rb.Architecture]:
@@ -144,6 +131,7 @@ class Triples(rb.Architecture):
             "indices": replace(self, indices=False),
             "ranges": replace(self, ranges=False),
             "peaks": replace(self, peaks=False),
+            "turns": replace(self, turns=False),
             "diagonals": replace(self, diagonals=False),
             "rounds per object": replace(self, per_object=0),
             "settling": replace(self, settle=False),
@@ -155,11 +143,10 @@ class Triples(rb.Architecture):
         return {"products": [0, 16], "counts": [0, 16], "values": [True, False]}
 
 
-class Network(rb.nn.EncodeProcessDecode):
+class Network(RoundsOrPaths):
     """Encodes every pair, repeats the processor's round, and decodes the pairs' states."""
 
     encoder: rb.nn.PairEncoder
-    paths_answer: Tensor
 
     def __init__(self, options: Triples, shape: rb.Shape) -> None:
         encoder = rb.nn.PairEncoder(
@@ -172,6 +159,7 @@ class Network(rb.nn.EncodeProcessDecode):
             indices=options.indices,
             ranges=options.ranges,
             peaks=options.peaks,
+            turns=options.turns,
         )
         processor = Processor(options, diagonals=shape.ordered and options.diagonals is not False)
         decoder = rb.nn.PairDecoder(shape, options.width, options.head)
@@ -180,23 +168,7 @@ class Network(rb.nn.EncodeProcessDecode):
         )
         super().__init__(encoder, processor, decoder, rounds, options.settle)
         accept_old_names(self, OLD_NAMES)
-
-        self.paths = None
-        if options.paths:
-            with suppress(rb.Unsupported):
-                self.paths = Paths().build(shape)
-                self.register_buffer("paths_answer", torch.tensor(False))
-
-    def forward(self, batch: rb.Batch) -> Any:
-        """Answer with the rounds or with `paths`. In training, each has its own loss."""
-        if self.paths is None:
-            return super().forward(batch)
-        if not self.training:
-            return self.paths(batch) if self.paths_answer else super().forward(batch)
-
-        of_rounds, loss_of_rounds = with_extra_loss(super().forward(batch), batch)
-        of_paths, loss_of_paths = with_extra_loss(self.paths(batch), batch)
-        return of_rounds, loss_of_rounds + loss_of_paths, of_paths
+        self.add_paths(shape, options.paths)
 
     def named_parameters(
         self, prefix: str = "", recurse: bool = True, remove_duplicate: bool = True
@@ -229,13 +201,6 @@ class Processor(nn.Module):
             inputs = inputs + gain_before * before + gain_after * after
         new_state: Tensor = self.round(state, inputs, mask)
         return new_state
-
-
-def with_extra_loss(result: Any, batch: rb.Batch) -> tuple[Scores, Tensor]:
-    """Take apart what a network returned. Its extra loss is zero if it has none."""
-    if isinstance(result, tuple):
-        return result
-    return result, batch.nodes.new_zeros(())
 
 
 def diagonal_neighbours(state: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:

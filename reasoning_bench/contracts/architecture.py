@@ -112,6 +112,7 @@ class Architecture:
         order_invariant: Whether the order of the objects makes no difference to it. `check` tests
             this claim.
         default_lr: The learning rate where neither the task nor the user sets one.
+        muon_lr: The rate in its place if the optimiser is Muon, which bears a higher one.
         values_before: For each parameter that is newer than some stored cells, the value with which
             the network is as it was then. Their weights are loaded with it.
 
@@ -142,6 +143,7 @@ class Architecture:
     family: ClassVar[str | None] = None
     order_invariant: ClassVar[bool] = True
     default_lr: ClassVar[float | None] = None
+    muon_lr: ClassVar[float | None] = None
     values_before: ClassVar[Mapping[str, object]] = {}
 
     def build(self, shape: Shape) -> "torch.nn.Module":

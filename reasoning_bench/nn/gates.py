@@ -1,7 +1,7 @@
 """Learnt gates, with which a network chooses its own inputs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import torch
 from torch import Tensor, nn
@@ -25,6 +25,7 @@ class Gates(nn.Module):
 
     Args:
         gates: For each feature the name of its gate, or None if it is always on.
+        open_at_first: The gates that begin mostly open. The others begin mostly closed.
 
     Attributes:
         names: The gates' names, in the order of `logits`.
@@ -38,10 +39,11 @@ class Gates(nn.Module):
 
     places: Tensor
 
-    def __init__(self, gates: Sequence[str | None]) -> None:
+    def __init__(self, gates: Sequence[str | None], open_at_first: Collection[str] = ()) -> None:
         super().__init__()
         self.names = [name for name in dict.fromkeys(gates) if name is not None]
-        self.logits = nn.Parameter(torch.full([len(self.names)], FIRST_LOGIT))
+        logits = [-FIRST_LOGIT if name in open_at_first else FIRST_LOGIT for name in self.names]
+        self.logits = nn.Parameter(torch.tensor(logits))
         choices = [None, *self.names]
         places = torch.tensor([choices.index(gate) for gate in gates])
         self.register_buffer("places", places, persistent=False)
@@ -57,6 +59,7 @@ class Gates(nn.Module):
         """
         logits = self.logits.expand(len(features), -1)
         if self.training:
+            # In place: below a clamp in the graph, a logit would get no gradient to rise by.
             self.logits.data.clamp_(min=FIRST_LOGIT)
             noise = torch.rand_like(logits).logit(eps=1e-6)
             soft = torch.sigmoid((logits + noise) / TEMPERATURE)

@@ -29,6 +29,7 @@ class PairFeatures:
     indices: Choice
     ranges: Choice
     peaks: Choice
+    turns: Choice
 
     def gates(self) -> list[str | None]:
         """Name the gate of each feature that `compute` gives, or None if it is always on."""
@@ -46,6 +47,7 @@ class PairFeatures:
         gates += self._comparison_gates()
         gates += _gates("ranges", self.ranges, shape.features)
         gates += _gates("peaks", self.peaks, 3 * shape.features)
+        gates += _gates("turns", self.turns, 2)
         return gates
 
     def _comparison_gates(self) -> list[str | None]:
@@ -87,7 +89,8 @@ class PairFeatures:
             order = (batch.positions[:, None] - batch.positions[:, :, None]).sign()
             parts += [order[..., None], offset == 1, offset == -1]
         if self.values is not False:
-            parts += [self._levelled(of_i, self.values), self._levelled(of_j, self.values)]
+            values = self._levelled(columns, self.values)
+            parts += torch.broadcast_tensors(values[:, :, None], values[:, None])
         if self.directions is not False:
             parts.append(nn.functional.normalize(of_i - of_j, dim=-1))
         if self.comparisons is not False:
@@ -97,6 +100,8 @@ class PairFeatures:
             parts.append(range_sums(self._levelled(batch.nodes, self.ranges), offset))
         if self.peaks is not False:
             parts.append(peaks_of(range_sums(batch.nodes, offset), batch.mask))
+        if self.turns is not False:
+            parts.append(turns_of(batch.nodes, batch.mask))
         return torch.cat([part.to(of_i.dtype) for part in parts], dim=-1)
 
     def _features(self) -> list[Feature]:
@@ -135,6 +140,23 @@ def peaks_of(values: Tensor, mask: Tensor) -> Tensor:
     values = values.masked_fill(~is_real, -math.inf)
     peaks = [values == values.amax(axes, keepdim=True) for axes in ([2], [1], [1, 2])]
     return torch.cat(peaks, dim=-1)
+
+
+def is_plane(shape: Shape) -> bool:
+    """Tell whether the objects are points in a plane: two columns, and neither is a category."""
+    features = shape.describe("nodes")
+    return len(features) == 2 and all(feature.category is None for feature in features)
+
+
+def turns_of(points: Tensor, mask: Tensor) -> Tensor:
+    """Tell if the way from i over j to any k turns left, and if right: [batch, i, j, 2].
+
+    The sign of a cross product is to points in a plane what a comparison is to numbers.
+    """
+    steps = points[:, None] - points[:, :, None]  # from i to j
+    x, y = (steps * mask[:, None, :, None]).unbind(-1)  # a step to padding turns nowhere
+    cross = x[..., None] * y[:, :, None] - y[..., None] * x[:, :, None]  # [batch, i, j, k]
+    return torch.stack([cross.amax(-1) > 0, cross.amin(-1) < 0], dim=-1)
 
 
 def compare_columns(columns: Tensor) -> Tensor:

@@ -3,13 +3,14 @@
 import torch
 from torch import Tensor, nn
 
+from reasoning_bench.contracts.answers import Classes, Number
 from reasoning_bench.contracts.architecture import Shape
 from reasoning_bench.contracts.batch import Batch
 from reasoning_bench.errors import Unsupported
 from reasoning_bench.nn.blocks import MLP, pool
 from reasoning_bench.nn.decoder import Decoder, Scores
 from reasoning_bench.nn.gates import Gates
-from reasoning_bench.nn.pair_features import Choice, PairFeatures
+from reasoning_bench.nn.pair_features import Choice, PairFeatures, is_plane
 from reasoning_bench.nn.recurrent import Encoded
 
 # About what is held for each number in a pair's state, and for each score of a triple.
@@ -37,12 +38,15 @@ class PairEncoder(nn.Module):
         indices: Whether an object's index takes part in the comparisons.
         ranges: Whether it sees each column's sum from one object to the other.
         peaks: Whether it sees if that sum is the largest of its row, of its column, and of all.
+        turns: Whether it sees if any object lies to the left of the line from one to the other,
+            and if any lies to the right.
 
     Attributes:
         gates: Its `Gates`, or None if it has none.
 
     Raises:
-        Unsupported: If `indices`, `ranges` or `peaks` is asked for, and the objects have no order.
+        Unsupported: If `indices`, `ranges` or `peaks` is asked for, and the objects have no order,
+            or if `turns` is, and they are not points with two columns of numbers.
 
     Example:
         >>> encoder = rb.nn.PairEncoder(rb.Shape(features=3, objects=5, outputs=2), 16)
@@ -63,14 +67,20 @@ class PairEncoder(nn.Module):
         indices: Choice = False,
         ranges: Choice = False,
         peaks: Choice = False,
+        turns: Choice = False,
     ) -> None:
         super().__init__()
         if not shape.ordered:
             if indices or ranges or peaks:
                 raise Unsupported("indices, ranges and peaks need objects in an order")
             indices = ranges = peaks = False
+        if not is_plane(shape):
+            if turns:
+                raise Unsupported("turns need objects with two columns, both of them numbers")
+            turns = False
         self._width = width
         self._triple_outputs = sum(kind.head == "pair-to-node" for kind in shape.answers.values())
+        self._triple_outputs += turns is not False
         self._features = PairFeatures(
             shape=shape,
             values=values,
@@ -80,9 +90,10 @@ class PairEncoder(nn.Module):
             indices=indices,
             ranges=ranges,
             peaks=peaks,
+            turns=turns,
         )
         gates = self._features.gates()
-        self.gates = Gates(gates) if any(gates) else None
+        self.gates = Gates(gates, _open_at_first(shape)) if any(gates) else None
         self.embed = MLP(len(gates), 2 * width, rectify=True)
         self.to_state = MLP(2 * width, width)
         self.to_inputs = MLP(2 * width, width)
@@ -117,6 +128,13 @@ class PairEncoder(nn.Module):
         needed = for_states + for_scores
         if needed > MOST_BYTES:
             raise Unsupported(f"{objects:,} objects would need about {needed / 1e9:,.0f} GB")
+
+
+def _open_at_first(shape: Shape) -> list[str]:
+    """Begin with the values if an answer is a class or a number, as it is mostly made of them."""
+    if any(isinstance(kind, Classes | Number) for kind in shape.answers.values()):
+        return ["values"]
+    return []
 
 
 class PairDecoder(nn.Module):

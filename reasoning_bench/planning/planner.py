@@ -299,17 +299,19 @@ class Planner:
         return all(actual[key] == wanted[key] for key in stated)
 
 
+def own_learning_rate(architecture: Architecture, recipe: Recipe) -> float | None:
+    """Give the rate that an architecture declares for the recipe's optimiser, if any."""
+    if recipe.optimiser == "muon" and architecture.muon_lr:
+        return architecture.muon_lr
+    return architecture.default_lr
+
+
 def _learning_rate(
     architecture: ConfiguredPlugin[Architecture], prepared: PreparedTask, task_lr: float | None
 ) -> float:
     """Take the first rate there is: the spec's, the user's, the task's, the architecture's."""
-    lr: float = (
-        architecture.lr
-        or prepared.overrides.get("lr")
-        or task_lr
-        or architecture.plugin.default_lr
-        or Recipe.lr
-    )
+    own_lr = own_learning_rate(architecture.plugin, prepared.recipe)
+    lr: float = architecture.lr or prepared.overrides.get("lr") or task_lr or own_lr or Recipe.lr
     return lr
 
 

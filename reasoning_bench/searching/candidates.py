@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from reasoning_bench.errors import blamed_on
-from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.planner import Planner, own_learning_rate
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Registry
@@ -37,7 +37,7 @@ def candidate_for(registry: Registry, spec: Spec, prepared: PreparedTask) -> Can
     """Give an architecture its space. The values of its spec, and a rate of the user's, stay."""
     configured = choose(registry.architectures, spec)
     user_lr = prepared.overrides.get("lr")
-    first_lr = configured.plugin.default_lr or FIRST_LEARNING_RATE
+    first_lr = own_learning_rate(configured.plugin, prepared.recipe) or FIRST_LEARNING_RATE
     with blamed_on(f"the search space of architecture {spec.name!r}"):
         declared: dict[str, list[object]] = {}
         for key, values in configured.plugin.space().items():

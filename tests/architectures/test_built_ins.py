@@ -81,7 +81,7 @@ def test_the_processor_of_triples_fits_another_task(build):
 # The options that give a network every part, and its parts' names in version 0.2.0, in order.
 RELEASED_TRIPLES = (
     "triples:comparisons=true,values=true,directions=false,indices=true,ranges=true,"
-    "diagonals=true,peaks=false"
+    "diagonals=true,peaks=false,turns=false"
 )
 RELEASED_PARTS = {
     RELEASED_TRIPLES: {

@@ -1,13 +1,16 @@
 """What `triples` chooses for itself: its inputs, and whether `paths` answers."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 import torch
 from reasoning_bench.architectures.triples import Triples
+from scipy.spatial import ConvexHull
 
 import reasoning_bench as rb
+from reasoning_bench.nn.pair_features import turns_of
 
 RECIPE = {"train_size": 1_000, "validation_size": 64, "test_size": 64, "harder_size": 2}
 OPTIONS = {"reference": "none", "device": "cpu", "quiet": True}
@@ -50,9 +53,40 @@ def test_with_its_gates_closed_it_sees_only_how_numbers_compare():
     assert not torch.equal(model(batch), model(larger))
 
 
+def test_turns_show_the_hull_whatever_the_padding_holds():
+    points = np.random.default_rng(0).normal(size=(30, 2))
+    padded = torch.tensor(np.concatenate([points, [[50, 50]]]))[None]
+    mask = torch.arange(31)[None] < 30
+    left, right = turns_of(padded, mask)[0, :30].unbind(-1)
+    sides = (left & ~right).nonzero().tolist()
+    corners = ConvexHull(points).vertices.tolist()  # anticlockwise
+    assert sorted(sides) == sorted(map(list, pairwise([*corners, corners[0]])))
+
+
+def test_turns_are_declined_outside_a_plane():
+    shape, _ = first_batch("clrs-sorting")
+    with pytest.raises(rb.Unsupported, match="two columns"):
+        Triples(turns=True).build(shape)
+
+
+@pytest.mark.parametrize(
+    ("task", "begins_with"), [("maxdiff", ["values"]), ("count", ["values"]), ("clrs-sorting", [])]
+)
+def test_it_begins_with_the_values_only_for_a_class_or_a_number(task, begins_with):
+    shape, _ = first_batch(task)
+    assert Triples().build(shape).encoder.gates.open_names() == begins_with
+
+
+@pytest.mark.parametrize(("optimiser", "lr"), [("muon", 0.025), ("adamw", 0.005)])
+def test_its_rate_follows_the_optimiser(no_workers, optimiser, lr):
+    recipe = {"optimiser": optimiser, "steps": 1}
+    results = rb.run("clrs-minimum", "triples", preset="smoke", recipe=recipe, **OPTIONS)
+    assert results.cells[0].recipe["lr"] == lr
+
+
 def test_an_input_that_is_on_or_off_has_no_gate():
     shape, _ = first_batch("clrs-scheduling")
-    model = Triples(values=True, ranges=False, directions=False, peaks=False).build(shape)
+    model = Triples(values=True, ranges=False, peaks=False, turns=False).build(shape)
     assert model.encoder.gates.names == [
         "'deadline' against 'weight'",
         "'deadline' against the index",

@@ -16,7 +16,7 @@ from reasoning_bench.store.spec import TRAINING_VERSION
 
 # Released defaults that are now None: one made a wrong result, and the others leave a choice to
 # the network. Their old values mean what they did, and stored cells state them.
-CHOICES = ("comparisons", "values", "directions", "indices", "ranges", "diagonals")
+CHOICES = ("comparisons", "values", "indices", "ranges", "diagonals")
 NOW_NONE = {
     ("0.1.0", "reasoning_bench.tasks.file.File"): ("ordered",),
     ("0.2.0", "reasoning_bench.architectures.triples.Triples"): CHOICES,
