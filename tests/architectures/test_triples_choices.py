@@ -81,7 +81,7 @@ def test_it_begins_with_the_values_only_for_a_class_or_a_number(task, begins_wit
 def test_its_rate_follows_the_optimiser(no_workers, optimiser, lr):
     recipe = {"optimiser": optimiser, "steps": 1}
     results = rb.run("clrs-minimum", "triples", preset="smoke", recipe=recipe, **OPTIONS)
-    assert results.cells[0].recipe["lr"] == lr
+    assert results.cells[0]["recipe"]["lr"] == lr
 
 
 def test_an_input_that_is_on_or_off_has_no_gate():
