@@ -28,14 +28,15 @@ gpu-check:
 	$(GPU_PYTHON) -m pytest -m cuda tests/training/test_cuda.py
 	$(GPU_PYTHON) benchmarks/step.py --device cuda --no-compile $(ARGS)
 
-# Holds the CLRS tasks against dm-clrs, which needs JAX and TensorFlow and so gets a venv of its own.
-parity: .venv/.run .venv-clrs/.ready
+# Holds the CLRS tasks and traces against dm-clrs, which needs JAX and TensorFlow and so gets a venv of its own.
+parity: .venv-clrs/.ready
 	.venv-clrs/bin/python scripts/parity/draw_theirs.py build/parity
-	$(BIN)/python scripts/parity/compare.py build/parity
+	.venv-clrs/bin/python scripts/parity/compare.py build/parity
+	.venv-clrs/bin/python scripts/parity/traces.py
 
-.venv-clrs/.ready:
+.venv-clrs/.ready: pyproject.toml
 	$(PYTHON) -m venv .venv-clrs
-	.venv-clrs/bin/python -m pip install --quiet dm-clrs==2.0.3
+	.venv-clrs/bin/python -m pip install --quiet --no-compile --constraint tested-versions.txt --editable ".[clrs]" dm-clrs==2.0.3
 	touch $@
 
 $(BIN)/python:

@@ -4,6 +4,7 @@ A GNN runs an MLP on every pair in every layer. Here each pair or edge is encode
 is only an addition and a minimum, so that many rounds are cheap and all share their weights.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
@@ -21,9 +22,21 @@ from ._shared import (
     Scores,
     Space,
     Width,
+    accept_old_names,
 )
 
 MIX_RATE = 0.1  # W acts once a round, so it should move more slowly than the other weights
+
+# Where each part of the weights stored by versions 0.1.0 and 0.2.0 belongs.
+OLD_NAMES = {
+    "start": "encoder.start",
+    "encode": "encoder.encode",
+    "cost": "encoder.cost",
+    "gate": "encoder.gate",
+    "mix": "processor.mix",
+    "finish": "decoder.finish",
+    "head": "decoder.head",
+}
 
 
 @dataclass(frozen=True)
@@ -83,16 +96,41 @@ class BellmanFord(rb.Architecture):
         }
 
 
-class Network(nn.Module):
+class Network(rb.nn.EncodeProcessDecode):
     """Learns a cost for each edge and a start for each node, and relaxes the edges."""
 
     def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
-        super().__init__()
-        self.aggregation = options.aggregation
-        self.rounds = options.rounds or shape.steps
-        self.lengths = options.lengths
-        self.scale = 1 / (1 + shape.neighbours)  # keeps a sum from growing round by round
+        fixed = options.rounds or shape.steps
+        super().__init__(
+            Encoder(options, shape),
+            Processor(options, shape),
+            Decoder(options, shape),
+            rounds=lambda objects: fixed or objects - 1,
+        )
+        self.may_stop_early = not fixed
+        accept_old_names(self, OLD_NAMES)
 
+    def repeat(self, one_round: Callable[[Tensor], Tensor], state: Tensor, mask: Tensor) -> Tensor:
+        """Take a round for all objects but one, and stop early if a round changes nothing."""
+        # Off the CPU, asking whether anything changed would stall the device.
+        if not (self.may_stop_early and state.is_cpu):
+            return super().repeat(one_round, state, mask)
+        sizes = mask.sum(1)[:, None, None]
+        for number in range(1, mask.shape[1]):
+            # Each problem stops by its own size, whatever its padding.
+            relaxed = torch.where(number < sizes, one_round(state), state)
+            if torch.equal(relaxed, state):
+                break
+            state = relaxed
+        return state
+
+
+class Encoder(nn.Module):
+    """Computes each object's starting state, and each edge's cost."""
+
+    def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
+        super().__init__()
+        self.lengths = options.lengths
         width = options.width
         channels = options.channels
         edge_inputs = 2 * shape.inputs + shape.edge_features
@@ -101,15 +139,9 @@ class Network(nn.Module):
         self.encode = rb.nn.MLP(edge_inputs, *hidden_widths, rectify=True)
         self.cost = rb.nn.MLP(width, channels)
         self.gate = rb.nn.MLP(width, channels) if options.gated else None
-        self.mix = nn.Parameter(torch.zeros(channels, channels)) if options.mix else None
-        # Before the minimum over all objects, each adds a cost of ending there.
-        self.finish = rb.nn.MLP(shape.inputs, width, channels) if shape.pooled else None
-        self.head = rb.nn.Decoder(
-            shape, channels, options.aggregation, options.head, edge_width=channels
-        )
 
-    def forward(self, batch: rb.Batch) -> Scores:
-        """Score the task's outputs."""
+    def forward(self, batch: rb.Batch) -> rb.nn.Encoded:
+        """Encode a batch. A set becomes a complete graph, and the edges' features are the costs."""
         nodes = batch.inputs()
         edges, edge_mask = rb.nn.edge_list(batch)  # [batch, slots, 2] and [batch, slots]
         edges = edges.contiguous()
@@ -117,22 +149,8 @@ class Network(nn.Module):
 
         cost = self.edge_costs(nodes, edges, batch.edge_features)  # [batch, slots, channels]
         h = self.starting_states(nodes, sizes)  # [batch, objects, channels]
-
-        rounds = self.rounds or batch.mask.shape[1] - 1
-        for number in range(1, rounds + 1):
-            relaxed = self.relax(h, cost, edges, edge_mask)
-            if self.rounds is None:
-                # Each problem stops by its own size, whatever its padding.
-                relaxed = torch.where(number < sizes, relaxed, h)
-                # Off the CPU, asking whether anything changed would stall the device.
-                if h.is_cpu and torch.equal(relaxed, h):
-                    break
-            h = relaxed
-
-        if self.finish is not None:
-            h = h + self.finish(nodes)
-        scores: Scores = self.head(h, batch, edges=cost)
-        return scores
+        graph = replace(batch, edges=edges, edge_features=cost, edge_mask=edge_mask)
+        return rb.nn.Encoded(initial_state=h, inputs=nodes, graph=graph)
 
     def edge_costs(self, nodes: Tensor, edges: Tensor, edge_features: Tensor | None) -> Tensor:
         """Compute `e[v, u]` from the inputs of each edge's two ends and its own features."""
@@ -158,8 +176,22 @@ class Network(nn.Module):
             h = centred.relu() * sizes
         return h
 
-    def relax(self, h: Tensor, cost: Tensor, edges: Tensor, edge_mask: Tensor) -> Tensor:
-        """Apply one round."""
+
+class Processor(nn.Module):
+    """One round of relaxation."""
+
+    def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
+        super().__init__()
+        self.aggregation = options.aggregation
+        self.scale = 1 / (1 + shape.neighbours)  # keeps a sum from growing round by round
+        channels = options.channels
+        self.mix = nn.Parameter(torch.zeros(channels, channels)) if options.mix else None
+
+    def forward(self, h: Tensor, encoded: rb.nn.Encoded) -> Tensor:
+        """Update the state, [batch, objects, channels]."""
+        edges, edge_mask = rb.nn.edge_list(encoded.graph)
+        cost = encoded.graph.edge_features
+        assert cost is not None
         sent = h
         if self.mix is not None:
             sent = h + h @ (MIX_RATE * self.mix)
@@ -167,6 +199,26 @@ class Network(nn.Module):
         if self.aggregation == "sum":
             relaxed = relaxed * self.scale
         return relaxed
+
+
+class Decoder(nn.Module):
+    """Reads the answer from the objects' states and the edges' costs."""
+
+    def __init__(self, options: BellmanFord, shape: rb.Shape) -> None:
+        super().__init__()
+        channels = options.channels
+        # Before the minimum over all objects, each adds a cost of ending there.
+        self.finish = rb.nn.MLP(shape.inputs, options.width, channels) if shape.pooled else None
+        self.head = rb.nn.Decoder(
+            shape, channels, options.aggregation, options.head, edge_width=channels
+        )
+
+    def forward(self, h: Tensor, encoded: rb.nn.Encoded, batch: rb.Batch) -> Scores:
+        """Score the task's outputs."""
+        if self.finish is not None:
+            h = h + self.finish(encoded.inputs)
+        scores: Scores = self.head(h, batch, edges=encoded.graph.edge_features)
+        return scores
 
 
 @rb.hookimpl

@@ -283,7 +283,7 @@ def dataset(
     _name_unused_options("dataset", options, DATA_OPTIONS)
     planner = Planner(_request_with_task(task, None, options))
     chosen = OneSplit(planner.only_task(), split, seed)
-    return EncodedSplit(chosen.data, chosen.ordinary, chosen.prepared.hints)
+    return EncodedSplit(chosen.data, chosen.ordinary, chosen.prepared.hints, chosen.traced)
 
 
 @_lists_options(DATA_OPTIONS)

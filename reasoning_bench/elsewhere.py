@@ -8,6 +8,7 @@ import numpy as np
 import safetensors.numpy
 
 from reasoning_bench.contracts.problems import Array
+from reasoning_bench.contracts.recipe import TRACE_KEYS
 from reasoning_bench.data.predictions import read_predictions
 from reasoning_bench.errors import InputError, blamed_on, unknown
 from reasoning_bench.planning import hashes
@@ -161,7 +162,7 @@ def _new_record(
         labels.reference = peer.labels.reference
         only_sizes_given = request.recipe.keys() <= {*SIZES, "harder_size"}
         if only_sizes_given:
-            own = {key: spec.recipe[key] for key in ("lr", "harder_size")}
+            own = {key: spec.recipe[key] for key in ("lr", "harder_size", *TRACE_KEYS)}
             spec.recipe = peer.spec.recipe | own
             labels.overrides = peer.labels.overrides
     if request.reference:

@@ -1,21 +1,26 @@
 """`inspect`: finding a stored cell, and asking it again about the problems of one split."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from reasoning_bench.contracts.parameters import Range
+from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.counterexamples import grow
-from reasoning_bench.errors import InputError, Unsupported
+from reasoning_bench.data.labelled import join
+from reasoning_bench.errors import InputError, Unsupported, blamed_on
 from reasoning_bench.planning.one_split import OneSplit
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.request import make_request
 from reasoning_bench.plugins.configured import choose, spec_of
 from reasoning_bench.reporting.comparable import comparable
 from reasoning_bench.reporting.inspecting.inspection import Inspection
-from reasoning_bench.reporting.inspecting.mistakes import Mistakes
+from reasoning_bench.reporting.inspecting.mistakes import Mistakes, WrongProblem
+from reasoning_bench.reporting.inspecting.rounds import Rounds
+from reasoning_bench.reporting.inspecting.sections import problem_name
 from reasoning_bench.specs.conversion import convert
 from reasoning_bench.specs.syntax import Spec, as_text
 from reasoning_bench.store.folder import Folder
@@ -23,6 +28,7 @@ from reasoning_bench.store.paths import relative_paths
 from reasoning_bench.store.record import Record
 from reasoning_bench.store.spec import PluginSpec
 from reasoning_bench.stored_cell import StoredCell
+from reasoning_bench.watching import watch
 
 logger = logging.getLogger(__name__)
 
@@ -90,7 +96,25 @@ def inspect(
     title = _title(record, changes, chosen.name)
     explanation = [] if record.elsewhere else cell.model.explanation()
     hints = chosen.prepared.hints
-    return Inspection(title, chosen.data, answered, growth, hints, shown, explanation)
+    rounds = None if record.elsewhere else partial(_rounds, cell, chosen)
+    return Inspection(title, chosen.data, answered, growth, hints, shown, explanation, rounds)
+
+
+def _rounds(cell: StoredCell, split: OneSplit, wrong: WrongProblem | None) -> Rounds | None:
+    """Watch the network on a wrong problem, or else on a problem of the training size."""
+    if wrong is None:
+        task = split.prepared.task
+        data = split.ordinary.splits["test"]
+        index = int(data.problems.sizes.argmax())
+        name = f"Problem {index} of test"
+    else:
+        task = split.task
+        data = wrong.mistakes.data
+        index = wrong.index
+        name = problem_name(wrong)
+    one = join([data.take(slice(index, index + 1))])  # joining trims the padding
+    with blamed_on(f"the rounds of {cell.record.labels.architecture}"):
+        return watch(cell.model, task, one, name)
 
 
 def _answer(cell: StoredCell, split: OneSplit) -> Mistakes | str:
@@ -154,6 +178,7 @@ def _nearest(
         stated = {key: value for key, value in wanted.parameters.items() if key in spec.values}
         if wanted.lr is not None:  # it made the weights, so it cannot be changed afterwards
             candidates = [record for record in candidates if record.spec.recipe["lr"] == wanted.lr]
+        candidates = [record for record in candidates if _has_keys(record, wanted.trace_keys)]
     if not candidates:
         raise _no_such_cell(spec, seed, named or records)
 
@@ -168,6 +193,12 @@ def _nearest(
     seeds = [record for record in candidates if record.spec.variant == variant]
     record = min(seeds, key=lambda record: record.spec.seed)
     return record, _changes(record, stated)
+
+
+def _has_keys(record: Record, keys: Mapping[str, object]) -> bool:
+    """Tell whether a cell was trained with these values in its recipe."""
+    recipe = asdict(Recipe()) | record.spec.recipe
+    return all(recipe[key] == value for key, value in keys.items())
 
 
 def _changes(record: Record, stated: Values) -> Values:

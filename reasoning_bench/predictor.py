@@ -36,6 +36,7 @@ from reasoning_bench.training.behaviour import has_changed
 from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.network import device_of
 from reasoning_bench.training.stored_model import StoredModel
+from reasoning_bench.training.traces import TaskTraces
 
 logger = logging.getLogger(__name__)
 
@@ -84,7 +85,9 @@ class Predictor:
         encoding = self._stored.encoding
         hints = self._stored.hints
         device = device_of(self.module)
-        evaluator = Evaluator(raw, encoding, hints, self._spare.to(device), device)
+        traces = TaskTraces(self._stored.task, self._stored.tracing, device)
+        spare = self._spare.to(device)
+        evaluator = Evaluator(raw, encoding, hints, spare, device, traces.in_testing)
         for note in encoding.unseen(raw, hints):
             logger.warning("%s", note)
         answers, _ = evaluator.evaluate(self.module, probabilities)

@@ -1,6 +1,6 @@
 """A user's own arrays as a task."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os.path import exists, expanduser
@@ -10,6 +10,8 @@ import reasoning_bench as rb
 
 from ._arrays import Numbers
 from ._inference import UNNAMED, AnswerKind, KindName, Output, Per, is_one_hot
+from ._steps import State
+from ._stored_traces import StoredTraces
 
 KINDS: dict[KindName, type[AnswerKind]] = {
     "classes": rb.Classes,
@@ -80,6 +82,14 @@ class File(rb.Task):
         """Give the file's array of each problem's split, as it was read, or None without one."""
         return self._file.split
 
+    def trace_kinds(self) -> Mapping[str, rb.Answer]:
+        """Give the kinds of the file's traces, if it has any."""
+        return self._traces.kinds
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Look up the trace of one of the file's problems."""
+        return self._traces.of(problem)
+
     def hints(self) -> rb.Hints:
         """Say whether order matters, as the spec or else the file declares it."""
         if self.ordered is not None:
@@ -103,11 +113,16 @@ class File(rb.Task):
         state = dict(vars(self))
         state.pop("_file", None)
         state.pop("_outputs", None)
+        state.pop("_traces", None)
         return state
 
     @cached_property
     def _file(self) -> rb.DataFile:
         return rb.read_data(self.path)
+
+    @cached_property
+    def _traces(self) -> StoredTraces:
+        return StoredTraces(self.path)
 
     @cached_property
     def _outputs(self) -> dict[str, Output]:

@@ -1,7 +1,7 @@
 """Single-source shortest paths: the problem that Bellman-Ford solves."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Literal, Self
 
@@ -13,6 +13,7 @@ from ._arrays import Integers, Numbers
 from ._families import chain, tree
 from ._graphs import both_ways, other_graph, random_pairs, renumbered
 from ._parameters import check_order
+from ._steps import State, after_the_start, last, with_reached
 from ._tuning import Suggestions, tuned
 
 MOST_NODES = 10_000
@@ -90,15 +91,16 @@ class ShortestPath(rb.Task):
         return renumbered(np.concatenate([tree_pairs, extra]), new_numbers)
 
     def solve(self, problem: rb.Problem) -> list[float]:
-        """Run Bellman-Ford: relax every edge, as many times as there are nodes."""
-        assert problem.edges is not None and problem.edge_features is not None
-        edges = problem.edges.tolist()
-        weights = problem.edge_features[:, 0].tolist()
-        distances = [0 if is_source else math.inf for is_source in problem.nodes[:, 0]]
-        for _round in range(len(distances)):
-            for (start, end), weight in zip(edges, weights, strict=True):
-                distances[end] = min(distances[end], distances[start] + weight)
-        return distances
+        """Run Bellman-Ford: relax every edge, again and again, until no distance changes."""
+        return list(last(_bellman_ford(problem))["distance"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow which nodes have been reached, and the shortest distance found to each."""
+        return {"reached": rb.Mask(per="node"), "distance": self.answer()}
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each pass over the edges that shortens a path."""
+        return with_reached(after_the_start(_bellman_ford(problem)))
 
     def hints(self) -> rb.Hints:
         """Name the columns, and scale the weights without centring them."""
@@ -145,6 +147,20 @@ class ShortestPath(rb.Task):
     def suggestions(self, preset: str) -> Suggestions:
         """Suggest each architecture's tuned values."""
         return tuned("shortest-path")
+
+
+def _bellman_ford(problem: rb.Problem) -> Iterator[State]:
+    """Yield the distances at the start, and after each pass. A pass adds one edge to the paths."""
+    assert problem.edges is not None and problem.edge_features is not None
+    edges = problem.edges.tolist()
+    weights = problem.edge_features[:, 0].tolist()
+    distances = [0 if is_source else math.inf for is_source in problem.nodes[:, 0]]
+    before = None
+    while distances != before:
+        yield {"distance": distances}
+        before = distances.copy()
+        for (start, end), weight in zip(edges, weights, strict=True):
+            distances[end] = min(distances[end], before[start] + weight)
 
 
 def _dijkstra_on_all(

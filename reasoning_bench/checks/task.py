@@ -14,6 +14,7 @@ from reasoning_bench.checks.task_form import find_malformed_data
 from reasoning_bench.checks.task_judge import find_faulty_judge
 from reasoning_bench.checks.task_order import find_order_dependence
 from reasoning_bench.checks.task_shifts import find_faulty_shifts
+from reasoning_bench.checks.task_traces import find_faulty_trace
 from reasoning_bench.checks.task_warnings import find_warnings
 from reasoning_bench.contracts.recipe import PRESETS
 from reasoning_bench.contracts.task import Task
@@ -28,7 +29,7 @@ STAGES: list[list[FaultFinder]] = [
     [find_malformed_data],
     [find_unrepeatable_data],
     [find_faulty_judge],
-    [find_solver_disagreement],
+    [find_solver_disagreement, find_faulty_trace],
     [find_order_dependence, find_ambiguous_answer],
 ]
 HARDER_PROBLEMS = 100  # drawn from each harder split

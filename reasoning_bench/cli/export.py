@@ -53,7 +53,7 @@ def export(
                 f"the task reads {path}, so it is not overwritten; choose another --to"
             )
         _refuse_another_kind_of_file(path)
-    write_data(path, data, bool(prepared.hints.ordered))
+    write_data(path, data, bool(prepared.hints.ordered), chosen_split.traced)
     print(printable(f"Wrote {counted(len(data), 'problem')} to {path}."))
 
 

@@ -26,6 +26,9 @@ def inspect(
     seed: Annotated[str | None, flag("--seed", "S", "Default: the lowest that is stored.")] = None,
     count: Annotated[str, flag("--count", "N", "How many problems to show. Default 3.")] = "3",
     to: Annotated[Path | None, flag("--to", "FILE", "Draw them as .png, .svg or .pdf.")] = None,
+    rounds: Annotated[
+        Path | None, flag("--rounds", "FILE", "Draw the answer after each round, and any trace.")
+    ] = None,
     plugins: Plugins = None,
     as_json: AsJson = False,
 ) -> None:
@@ -41,7 +44,11 @@ def inspect(
         out=folder,
         plugins=plugins or (),
     )
-    written = mistakes.save(to) if to else None
+    written = []
+    if to:
+        written.append(mistakes.save(to))
+    if rounds:
+        written.append(mistakes.save_rounds(rounds))
     show(mistakes, as_json)
-    if written:
-        print(f"Wrote {written}.")
+    for path in written:
+        print(f"Wrote {path}.")

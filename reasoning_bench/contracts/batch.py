@@ -1,10 +1,19 @@
 """What a network receives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
+
+
+class Trace(NamedTuple):
+    """What a batch is told of its algorithm's steps. Outside training it has no states."""
+
+    steps: Tensor  # [batch]
+    states: Mapping[str, Tensor]  # for each variable, [batch, steps, *axes]
+    scored: Mapping[str, Tensor]  # the same, and true for the values that count
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +29,8 @@ class Batch:
         context: [batch, features], the inputs of a problem as a whole, if the task has any.
         positions: [batch, objects], each object's index divided by its problem's size, if the
             task is ordered.
+        trace: The algorithm's steps, which `rb.nn.EncodeProcessDecode` follows in training if the
+            recipe asks for traces. A plugin has no need to read it.
 
     Example:
         >>> nodes = torch.tensor([[[3.0], [1.0]], [[4.0], [0.0]]])
@@ -36,6 +47,7 @@ class Batch:
     edge_mask: Tensor | None = None
     context: Tensor | None = None
     positions: Tensor | None = None
+    trace: Trace | None = None
 
     def inputs(self) -> Tensor:
         """Join each object's features, its position and its problem's context.

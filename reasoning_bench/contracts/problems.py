@@ -227,6 +227,14 @@ def arrays_of(problems: Problems) -> dict[str, Array]:
     return {name: array for name, array in arrays.items() if array is not None}
 
 
+def padded_to(problems: Problems, lengths: Mapping[str, int] | None = None) -> Problems:
+    """Give problems exactly these lengths, or by default the least padding that they need."""
+    arrays = {INPUTS[name]: array for name, array in arrays_of(problems).items()}
+    lengths = lengths or fields.longest([arrays])
+    resized = {field.name: fields.resize(x, field.axes, lengths) for field, x in arrays.items()}
+    return Problems(**resized)
+
+
 def counts_of(problems: Problems) -> dict[str, Array]:
     """Collect the counts [problems] of each axis that the problems have."""
     counts = {}

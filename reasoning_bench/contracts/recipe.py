@@ -36,6 +36,12 @@ class Recipe:
         threads: The number of threads for each cell on a CPU.
         capture: On a GPU, whether to replay the step as a CUDA graph.
         tf32: On a GPU, whether matrix products may round their inputs to 10 bits.
+        traces: "none"; "decoded", with which each round predicts the state of the task's
+            algorithm after one more step; or "fed", with which it also sees its last prediction.
+        trace_weight: The weight of the loss on those states. With 0 only the rounds follow them.
+        teacher_forcing: The chance that a round in training is fed the true state.
+        true_steps: Whether a network that trains on traces is told the number of steps at test
+            time too, as in CLRS. Otherwise it decides when to stop.
     """
 
     train_size: Count = 50_000
@@ -56,6 +62,13 @@ class Recipe:
     threads: Annotated[int, Range(1, 1_024)] = 1
     capture: bool = True
     tf32: bool = True
+    traces: Literal["none", "decoded", "fed"] = "none"
+    trace_weight: Annotated[float, Range(0, 1_000)] = 1.0
+    teacher_forcing: Annotated[float, Range(0, 1)] = 0.0
+    true_steps: bool = False
+
+
+TRACE_KEYS = ("traces", "trace_weight", "teacher_forcing", "true_steps")
 
 
 # What each preset changes in the defaults.
@@ -77,6 +90,11 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
 def departures(cls: type, values: Mapping[str, Any]) -> dict[str, Any]:
     """Select those of a dataclass's values that differ from its defaults."""
     return {key: value for key, value in values.items() if value != getattr(cls, key, MISSING)}
+
+
+def trace_keys_in(recipe: Mapping[str, Any]) -> dict[str, Any]:
+    """Select a recipe's keys on traces that differ from their defaults."""
+    return departures(Recipe, {key: recipe[key] for key in TRACE_KEYS if key in recipe})
 
 
 def steps_for(epochs: float, recipe: Recipe) -> int:

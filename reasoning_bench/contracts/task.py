@@ -5,7 +5,7 @@ Answers are `Any` here, as a plugin may give a number, an array, a list or a map
 """
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any, ClassVar
 
@@ -135,6 +135,28 @@ class Task:
         Args:
             problem: One problem, without padding.
             prediction: Any answer that its kind allows, in the form that `solve` gives.
+        """
+        raise NotImplementedError
+
+    def trace_kinds(self) -> Mapping[str, Answer]:
+        """Declare the variables of the algorithm's state, for a task that defines `trace`.
+
+        Returns:
+            The kind of each, by name: `{"reached": rb.Mask(per="node")}`.
+        """
+        return {}
+
+    def trace(self, problem: Problem) -> Iterable[Mapping[str, Any]]:
+        """Run the algorithm on one problem, and yield its state after each step.
+
+        A state is copied as it is yielded, so the algorithm may go on to change it in place.
+        Entries that are infinite, or masked in a `numpy.ma` array, are not trained on or scored.
+
+        Args:
+            problem: One problem, without padding.
+
+        Returns:
+            For each step, the value of each variable of `trace_kinds`, without padding.
         """
         raise NotImplementedError
 

@@ -1,6 +1,6 @@
 """What a file of problems holds, whatever its format."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +27,9 @@ class DataFile:
             `{"kind": "mask", "per": "edge"}`.
         ordered: Whether the order of the objects matters, if the file says.
         split: [problems], the name of each problem's split, if the file says.
+        trace_kinds: The kind of each variable of its traces, if it has any and they were asked for.
+        traces: For each problem, each variable's [steps, ...] without padding, masked where it is
+            not scored.
 
     Raises:
         InputError: If `kinds` names an output or a kind that does not exist.
@@ -44,6 +47,8 @@ class DataFile:
     kinds: dict[str, dict[str, Any]] = field(default_factory=dict)
     ordered: bool | None = None
     split: Array | None = None
+    trace_kinds: Mapping[str, Answer] = field(default_factory=dict)
+    traces: Sequence[Mapping[str, Array]] = ()
 
     def __post_init__(self) -> None:
         try:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from reasoning_bench.contracts.problems import Problems
-from reasoning_bench.data import jsonl, npz
+from reasoning_bench.contracts.task import Task
+from reasoning_bench.data import jsonl, npz, trace_files
 from reasoning_bench.data.data_file import DataFile
 from reasoning_bench.data.labelled import Labelled, as_given
 from reasoning_bench.errors import InputError
@@ -17,12 +18,13 @@ from reasoning_bench.files import write_atomically
 JSON_LINES = (".jsonl", ".ndjson")  # any other file is written as an .npz
 
 
-def read_data(path: str | Path) -> DataFile:
+def read_data(path: str | Path, traces: bool = False) -> DataFile:
     """Read the problems, answers and declarations in a file.
 
     Args:
         path: A file in a format of `export`: JSON Lines if it ends in .jsonl or .ndjson or
             starts with a JSON object, and otherwise an .npz. Pickled arrays are refused.
+        traces: Whether to read its traces too, if it has any.
 
     Raises:
         InputError: If it cannot be read, or is not in that format.
@@ -38,8 +40,8 @@ def read_data(path: str | Path) -> DataFile:
     """
     with _reading(path) as full_path:
         if _holds_json_lines(full_path):
-            return jsonl.read_jsonl(full_path)
-        return npz.read_npz_file(full_path)
+            return jsonl.read_jsonl(full_path, traces)
+        return npz.read_npz_file(full_path, traces)
 
 
 def read_npz(path: str | Path) -> tuple[Problems, Any]:
@@ -79,13 +81,13 @@ def read_answers(path: str | Path, lenient: bool = False) -> tuple[dict[str, Any
         return npz.read_npz_answers(full_path)
 
 
-def write_data(path: Path, data: Labelled, ordered: bool) -> None:
-    """Write problems and answers, and whether the order of their objects matters."""
+def write_data(path: Path, data: Labelled, ordered: bool, traced: Task | None = None) -> None:
+    """Write problems and answers, whether their order matters, and any traces of `traced`."""
     if _is_json_lines(path):
-        content = jsonl.as_jsonl(data, ordered)
-    else:
-        content = npz.as_npz(DataFile.of_labelled(data, ordered))
-    write_atomically(path, content)
+        write_atomically(path, jsonl.as_jsonl(data, ordered, traced))
+        return
+    traces = {} if traced is None else trace_files.as_arrays(traced, data.problems)
+    write_atomically(path, npz.as_npz(DataFile.of_labelled(data, ordered), traces=traces))
 
 
 def _is_json_lines(path: Path) -> bool:

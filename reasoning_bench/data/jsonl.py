@@ -1,7 +1,7 @@
 """JSON Lines: one problem per line, without padding, under the names of the `.npz` arrays."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +9,23 @@ from typing import Any
 import numpy as np
 
 from reasoning_bench.contracts.fields import PROBLEM_INPUTS, UNNAMED
-from reasoning_bench.contracts.problems import Problem
+from reasoning_bench.contracts.problems import Problem, padded_to
+from reasoning_bench.contracts.task import Task
+from reasoning_bench.data import trace_files
 from reasoning_bench.data.data_file import DataFile
 from reasoning_bench.data.labelled import Labelled, array_name
 from reasoning_bench.data.rows import Row, require_same_keys
+from reasoning_bench.data.traces import required_trace_kinds, traces_of
 from reasoning_bench.errors import InputError, unknown
 
-DECLARATION_TYPES = {"kinds": dict, "ordered": bool, "split": str}
+DECLARATION_TYPES = {
+    "kinds": dict,
+    "ordered": bool,
+    "split": str,
+    "trace": list,
+    "trace_kinds": dict,
+}
+OF_ONE_LINE = {"split", "trace"}  # the others are about the whole file
 
 
 @dataclass(frozen=True)
@@ -26,28 +36,34 @@ class _Line:
     declared: dict[str, Any]
 
 
-def as_jsonl(data: Labelled, ordered: bool) -> bytes:
-    """Encode a data set. Every line has the declarations, so that any can be moved or removed."""
+def as_jsonl(data: Labelled, ordered: bool, traced: Task | None = None) -> Iterator[bytes]:
+    """Encode a data set line by line, with the traces of `traced` if that is given.
+
+    Every line has the declarations, so that any can be moved or removed.
+    """
     file = DataFile.of_labelled(data, ordered)
     declared: dict[str, object] = {}
     if file.kinds:
         declared["kinds"] = file.kinds
     if file.ordered:
         declared["ordered"] = file.ordered
+    if traced is not None:
+        declared[trace_files.KINDS] = trace_files.kinds_as_json(required_trace_kinds(traced))
 
-    lines = []
     for index, problem in enumerate(data.problems):
         line = _input_lists(problem)
         for name, answer in data.answer(index).items():
             line[array_name("answers", name)] = answer.tolist()
-        lines.append(json.dumps(line | declared, separators=(",", ":")) + "\n")
-    return "".join(lines).encode()
+        if traced is not None:
+            trace = traces_of(traced, padded_to(data.problems[[index]]))
+            line["trace"] = trace_files.as_lists(trace)
+        yield (json.dumps(line | declared, separators=(",", ":")) + "\n").encode()
 
 
-def read_jsonl(path: Path) -> DataFile:
-    """Read the problems, answers and declarations of a file."""
-    lines = _read_lines(path)
-    require_same_keys([(line.row.place, line.declared.keys() & {"split"}) for line in lines])
+def read_jsonl(path: Path, traces: bool = False) -> DataFile:
+    """Read the problems, answers and declarations of a file, and if asked its traces."""
+    lines = _read_lines(path, traces)
+    require_same_keys([(line.row.place, line.declared.keys() & OF_ONE_LINE) for line in lines])
     file = DataFile.of_rows([line.row for line in lines])
 
     declared = _shared_declarations(lines)
@@ -55,7 +71,15 @@ def read_jsonl(path: Path) -> DataFile:
     if "split" in lines[0].declared:
         split = np.array([line.declared["split"] for line in lines])
     kinds = file.kinds | declared.get("kinds", {})
-    return replace(file, kinds=kinds, ordered=declared.get("ordered"), split=split)
+    file = replace(file, kinds=kinds, ordered=declared.get("ordered"), split=split)
+    if "trace" not in lines[0].declared:
+        return file
+
+    trace_kinds = trace_files.kinds_from_json(declared.get(trace_files.KINDS))
+    places = [line.row.place for line in lines]
+    lists = [line.declared["trace"] for line in lines]
+    read = trace_files.from_lists(places, lists, trace_kinds, file.problems)
+    return replace(file, trace_kinds=trace_kinds, traces=read)
 
 
 def read_jsonl_answers(
@@ -113,7 +137,7 @@ def _shared_declarations(lines: Sequence[_Line]) -> dict[str, Any]:
     shared: dict[str, Any] = {}
     for line in lines:
         for key, value in line.declared.items():
-            if key == "split":
+            if key in OF_ONE_LINE:
                 continue
             if key in shared and shared[key] != value:
                 raise InputError(f"{line.row.place}: {key} differs from that of an earlier line")
@@ -121,8 +145,14 @@ def _shared_declarations(lines: Sequence[_Line]) -> dict[str, Any]:
     return shared
 
 
-def _read_lines(path: Path) -> list[_Line]:
-    return [_read_line(place, text) for place, text in _texts(path)]
+def _read_lines(path: Path, traces: bool = False) -> list[_Line]:
+    lines = []
+    for place, text in _texts(path):
+        line = _read_line(place, text)
+        if not traces:
+            line.declared.pop("trace", None)
+        lines.append(line)
+    return lines
 
 
 def _texts(path: Path) -> list[tuple[str, str]]:

@@ -6,6 +6,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from reasoning_bench import machine
 from reasoning_bench.contracts.fields import INPUTS, UNNAMED, Array
 from reasoning_bench.contracts.problems import Problems, arrays_of, widen
+from reasoning_bench.data import trace_files
 from reasoning_bench.data.data_file import DataFile
 from reasoning_bench.data.labelled import array_name, with_masks
 from reasoning_bench.errors import InputError, unknown
@@ -22,8 +24,8 @@ READINGS = "readings"  # in a file of saved graphs, the attributes from which it
 DECLARATIONS = ("kinds", "ordered", "split", READINGS)  # what the arrays alone do not tell
 
 
-def as_npz(file: DataFile, readings: str | None = None) -> bytes:
-    """Encode problems, answers and declarations as a compressed archive."""
+def as_npz(file: DataFile, readings: str | None = None, traces: Mapping[str, Array] = {}) -> bytes:
+    """Encode problems, answers, declarations and any arrays of traces as a compressed archive."""
     arrays = {name: widen(array) for name, array in arrays_of(file.problems).items()}
     for name, answers in file.outputs.items():
         arrays[array_name("answers", name)] = widen(np.ma.filled(answers, 0))
@@ -39,13 +41,13 @@ def as_npz(file: DataFile, readings: str | None = None) -> bytes:
         arrays[READINGS] = np.array(readings)
 
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, **arrays)  # type: ignore[arg-type]
+    np.savez_compressed(buffer, **arrays, **traces)  # type: ignore[arg-type]
     return buffer.getvalue()
 
 
-def read_npz_file(path: Path) -> DataFile:
-    """Read the problems, answers and declarations of a file."""
-    arrays = _read_arrays(path, required=["nodes"])
+def read_npz_file(path: Path, traces: bool = False) -> DataFile:
+    """Read the problems, answers and declarations of a file, and if asked its traces."""
+    arrays = _read_arrays(path, ["nodes"], traces)
     outputs = _outputs_in(arrays)
     problems = Problems(**_inputs_in(arrays))
     try:
@@ -53,7 +55,11 @@ def read_npz_file(path: Path) -> DataFile:
         ordered = bool(arrays["ordered"]) if "ordered" in arrays else None
     except (ValueError, TypeError):
         raise InputError("kinds must be JSON text, and ordered one boolean") from None
-    return DataFile(problems, outputs, kinds, ordered, arrays.get("split"))
+    file = DataFile(problems, outputs, kinds, ordered, arrays.get("split"))
+    if not any(map(trace_files.is_of_traces, arrays)):
+        return file
+    trace_kinds, read = trace_files.from_arrays(arrays, problems)
+    return replace(file, trace_kinds=trace_kinds, traces=read)
 
 
 def read_npz_answers(path: Path) -> tuple[dict[str, Array], dict[str, Array]]:
@@ -101,12 +107,16 @@ def _output_names(names: Collection[str]) -> list[str]:
     return outputs
 
 
-def _read_arrays(path: Path, required: Sequence[str] = ()) -> dict[str, Array]:
+def _read_arrays(
+    path: Path, required: Sequence[str] = (), traces: bool = False
+) -> dict[str, Array]:
     try:
         with zipfile.ZipFile(path) as archive:
             members = {member.removesuffix(".npy"): member for member in archive.namelist()}
-            _check_names(members, required)
-            return {name: _read_array(archive, member) for name, member in members.items()}
+            others = [name for name in members if not trace_files.is_of_traces(name)]
+            _check_names(others, required)
+            wanted = members if traces else others
+            return {name: _read_array(archive, members[name]) for name in wanted}
     except InputError:  # which is a ValueError too
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, ValueError) as error:

@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -49,10 +49,15 @@ def kinds_of(task: Task) -> Kinds:
                 "answer() must return rb.Classes(n), rb.Number(), rb.Pointer() or rb.Mask(), or a "
                 f"mapping of names to those, not {declared!r}"
             )
-        for name in kinds:
-            if not (isinstance(name, str) and re.fullmatch(r"[\w-]+", name)):
-                raise InputError(f"an output's name is letters, digits, _ and -, not {name!r}")
+        refuse_odd_names(kinds, "an output")
         return kinds
+
+
+def refuse_odd_names(names: Iterable[object], owner: str) -> None:
+    """Refuse a name that could not be part of an array's name in a file."""
+    for name in names:
+        if not (isinstance(name, str) and re.fullmatch(r"[\w-]+", name)):
+            raise InputError(f"{owner}'s name is letters, digits, _ and -, not {name!r}")
 
 
 def hints_of(task: Task) -> Hints:

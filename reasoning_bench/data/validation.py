@@ -106,8 +106,7 @@ def _checked_output(
     given: ArrayLike, kind: Answer, problems: Problems
 ) -> tuple[Array, Array | None]:
     """Check one output. Return its values, and where they are scored if the task masked any."""
-    needs_edges = "edge" in kind.score_axes or "link" in kind.score_axes
-    if needs_edges and problems.edges is None:
+    if kind.needs_edges and problems.edges is None:
         raise InputError(f"{kind} needs graphs, and these problems have no edges")
     real = real_entries_of(problems, kind.axes)
     if isinstance(given, list | tuple) and len(given) == len(problems):

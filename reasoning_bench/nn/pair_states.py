@@ -163,11 +163,15 @@ class PairDecoder(nn.Module):
         Returns:
             The scores, as `Decoder` gives them.
         """
-        count, objects = batch.mask.shape
-        rows = state.flatten(0, 1)  # [batch * i, j, width]
-        row_masks = batch.mask.repeat_interleave(objects, 0)
-        row_maxima = pool(rows, row_masks, "max").view(count, objects, -1)
-        diagonal = state.diagonal(dim1=1, dim2=2).mT
-        nodes = torch.cat([diagonal, row_maxima], dim=-1)  # [batch, objects, 2 * width]
-        scores: Scores = self.head(nodes, batch, state)
+        scores: Scores = self.head(objects_of_pairs(state, batch.mask), batch, state)
         return scores
+
+
+def objects_of_pairs(state: Tensor, mask: Tensor) -> Tensor:
+    """Join each object's pair with itself and its row's maximum: [batch, objects, 2 * width]."""
+    count, objects = mask.shape
+    rows = state.flatten(0, 1)  # [batch * i, j, width]
+    row_masks = mask.repeat_interleave(objects, 0)
+    row_maxima = pool(rows, row_masks, "max").view(count, objects, -1)
+    diagonal = state.diagonal(dim1=1, dim2=2).mT
+    return torch.cat([diagonal, row_maxima], dim=-1)

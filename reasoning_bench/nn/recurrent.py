@@ -3,13 +3,17 @@
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
 
 from reasoning_bench.contracts.batch import Batch
 from reasoning_bench.nn.decoder import Scores
-from reasoning_bench.nn.settling import head_start, price_of_change, until_still
+from reasoning_bench.nn.settling import Round, head_start, price_of_change, until_still
+
+if TYPE_CHECKING:
+    from reasoning_bench.nn.tracer import Tracer
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -36,6 +40,9 @@ class EncodeProcessDecode(nn.Module):
 
     What depends on the task belongs in the encoder and the decoder. The processor is one round: all
     that it remembers is in the state, and it is not told which round it is in.
+
+    If the recipe asks for traces, the runner adds the layers that decode them and feed them back.
+    The rounds then follow the trace, in place of `rounds` and `settle`.
 
     Args:
         encoder: `encoder(batch)` gives an `Encoded`, as `NodeEncoder` and `PairEncoder` do.
@@ -74,6 +81,7 @@ class EncodeProcessDecode(nn.Module):
         self.decoder = decoder
         self.rounds = rounds
         self.settle = settle
+        self.tracer: Tracer | None = None
 
     def forward(self, batch: Batch) -> Scores | tuple[Scores, Tensor]:
         """Answer a batch, giving each problem the rounds of its own size.
@@ -88,32 +96,57 @@ class EncodeProcessDecode(nn.Module):
             ValueError: If the processor changes the shape of the state.
         """
         encoded: Encoded = self.encoder(batch)
-
-        def one_round(state: Tensor) -> Tensor:
-            new_state: Tensor = self.processor(state, encoded)
-            if new_state.shape != state.shape:
-                raise ValueError(
-                    f"the processor must return a state of the shape that it is given, "
-                    f"{list(state.shape)}, not {list(new_state.shape)}"
-                )
-            return new_state
-
+        one_round = round_of(self.processor, encoded)
         state = encoded.initial_state
-        extra_losses = [] if encoded.extra_loss is None else [encoded.extra_loss]
-        if self.settle and self.training:
-            state, had_head_start = head_start(one_round, state, batch.mask.shape[1])
-            before = repeat(one_round, state, batch.mask, lambda objects: self.rounds(objects) - 1)
-            state = one_round(before)
-            extra_losses.append(had_head_start * price_of_change(before, state, batch.mask))
+        loss_of_rounds = None
+        if self.tracer is not None:
+            state, loss_of_rounds = self.tracer(one_round, state, batch)
+        elif self.settle and self.training:
+            state, loss_of_rounds = self._learn_to_settle(one_round, state, batch.mask)
         else:
-            state = repeat(one_round, state, batch.mask, self.rounds)
+            state = self.repeat(one_round, state, batch.mask)
             if self.settle:
                 state = until_still(one_round, state, batch.mask)
 
         scores: Scores = self.decoder(state, encoded, batch)
+        extra_losses = [loss for loss in (encoded.extra_loss, loss_of_rounds) if loss is not None]
         if extra_losses:
             return scores, torch.stack(extra_losses).sum()
         return scores
+
+    def repeat(self, one_round: Round, state: Tensor, mask: Tensor) -> Tensor:
+        """Give each problem its `rounds`. A subclass may know a shorter way to the same state.
+
+        Args:
+            one_round: Gives the next state from a state.
+            state: The state before the first round.
+            mask: [batch, objects], true for real objects.
+        """
+        return repeat(one_round, state, mask, self.rounds)
+
+    def _learn_to_settle(
+        self, one_round: Round, state: Tensor, mask: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Take the rounds after a head start. Give the last state, and the price of its change."""
+        state, had_head_start = head_start(one_round, state, mask.shape[1])
+        before = repeat(one_round, state, mask, lambda objects: self.rounds(objects) - 1)
+        state = one_round(before)
+        return state, had_head_start * price_of_change(before, state, mask)
+
+
+def round_of(processor: nn.Module, encoded: Encoded) -> Round:
+    """Make the function that applies a processor once, and checks what it returns."""
+
+    def one_round(state: Tensor) -> Tensor:
+        new_state: Tensor = processor(state, encoded)
+        if new_state.shape != state.shape:
+            raise ValueError(
+                f"the processor must return a state of the shape that it is given, "
+                f"{list(state.shape)}, not {list(new_state.shape)}"
+            )
+        return new_state
+
+    return one_round
 
 
 def repeat(

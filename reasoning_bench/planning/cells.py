@@ -36,7 +36,10 @@ class Pairing:
             source = self.architecture.code
             architecture.user_code = UserCode(source=source, behaviour=self.behaviour)
         return CellSpec(
-            task=self.prepared.spec, architecture=architecture, recipe=asdict(self.recipe)
+            task=self.prepared.spec,
+            architecture=architecture,
+            recipe=asdict(self.recipe),
+            traces=None if self.recipe.traces == "none" else self.prepared.traces_hash,
         )
 
     def with_recipe(self, **changes: Any) -> "Pairing":

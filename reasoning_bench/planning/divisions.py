@@ -30,7 +30,9 @@ def within_division(
     members = [pairing for pairing in pairings if pairing.labels.division == division]
     for spec in named:
         if all(member.architecture.name != spec.name for member in members):
-            raise InputError(f"{spec.label} is not in the {division} division. {WAYS_IN[division]}")
+            own = [pairing for pairing in pairings if pairing.architecture.name == spec.name]
+            advice = _advice(own, division)
+            raise InputError(f"{spec.label} is not in the {division} division. {advice}")
 
     kept = []
     left_out: dict[str, list[str]] = {}  # the tasks, by architecture
@@ -41,11 +43,18 @@ def within_division(
         else:
             left_out.setdefault(labels.architecture, []).append(labels.task)
     if not members:
-        raise InputError(f"no architecture is in the {division} division. {WAYS_IN[division]}")
+        advice = _advice(pairings, division)
+        raise InputError(f"no architecture is in the {division} division. {advice}")
     if left_out:
         clauses = [f"{label} on {_some_of(tasks)}" for label, tasks in left_out.items()]
         logger.warning("Not in the %s division, and left out: %s.", division, "; ".join(clauses))
     return kept
+
+
+def _advice(pairings: Sequence[Pairing], division: Division) -> str:
+    if any(pairing.recipe.traces != "none" for pairing in pairings):
+        return "Training on traces is in the open division."
+    return WAYS_IN[division]
 
 
 def _some_of(tasks: Sequence[str]) -> str:

@@ -16,6 +16,8 @@ from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import SPLITS, Dataset
 from reasoning_bench.data.encoding import Encoding, derived_values
 from reasoning_bench.data.labelled import Labelled, as_given
+from reasoning_bench.data.traces import required_trace_kinds
+from reasoning_bench.data.tracing import one_by_one
 from reasoning_bench.plugins.configured import is_built_in
 from reasoning_bench.plugins.fingerprint import fingerprint
 from reasoning_bench.specs.parameters import digest
@@ -69,6 +71,16 @@ def of_data(task: Task, dataset: Dataset) -> DataHashes:
 def of_examples_and_judge(examples_hash: str, task: Task) -> str:
     """Hash a task's encoded examples with its way of scoring. All its seeds have them in common."""
     return digest(examples_hash, _judge(task))
+
+
+def of_traces(task: Task, examples: Labelled) -> str:
+    """Hash the traces of a task's example problems, and its source if it is a user's."""
+    values = hashlib.sha256()
+    for traces in one_by_one(task, examples.problems):
+        for name, scored in traces.scored.items():
+            # In float32, as the last bits of a sum may differ between processors.
+            values.update(traces.values[name].astype("<f4").tobytes() + scored.tobytes())
+    return digest(repr(required_trace_kinds(task)), values.hexdigest(), _code(task))
 
 
 def of_data_request(task_hash: str, examples_hash: str, recipe: Recipe, seed: int) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from reasoning_bench.contracts.parameters import Range
 from reasoning_bench.contracts.recipe import Count
+from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import SPLITS, Dataset, draw, draw_split, seen_in_training
 from reasoning_bench.data.labelled import Labelled, join
 from reasoning_bench.data.task_calls import memory_needed
@@ -42,6 +43,11 @@ class OneSplit:
     def data(self) -> Labelled:
         """Give the split's problems and answers."""
         return self.drawn.splits[self.name]
+
+    @property
+    def traced(self) -> Task | None:
+        """Give the split's task if the recipe asks for its traces, and otherwise None."""
+        return None if self.prepared.recipe.traces == "none" else self.task
 
     def first(self, count: object) -> Labelled:
         """Draw the first `count` problems. A split that is too short grows, if it can."""

@@ -17,6 +17,7 @@ from reasoning_bench.planning.graph_tasks import GivenGraphs, GraphTasks, given_
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.planning.request import Request
 from reasoning_bench.planning.suggestions import Suggestions, Values
+from reasoning_bench.planning.trace_keys import in_words, with_traces_to_follow, without_idle_keys
 from reasoning_bench.plugins.configured import (
     ConfiguredPlugin,
     changed_values,
@@ -157,7 +158,8 @@ class Planner:
         labels.family = architecture.plugin.family or architecture.name
         labels.tuned = suggestions is not None or "lr" in spec.values
         labels.suggested = taken
-        pairing = Pairing(prepared, architecture, replace(prepared.recipe, lr=lr), labels)
+        recipe = replace(prepared.recipe, lr=lr, **architecture.trace_keys)
+        pairing = Pairing(prepared, architecture, without_idle_keys(recipe), labels)
         return self._with_division(pairing, spec, suggestions)
 
     def suggestions(self, prepared: PreparedTask, spec: Spec) -> Values | None:
@@ -190,6 +192,7 @@ class Planner:
 
     def cells(self, pairings: Sequence[Pairing], seeds: Sequence[int] | None = None) -> list[Cell]:
         """Give each pairing its seeds, and keep this shard's share of the cells."""
+        pairings = with_traces_to_follow(pairings, tasks_are_named=bool(self.tasks))
         pairings = within_division(pairings, self.request.division, self._named)
         seeds = seeds or self.request.seed_list()
         count = len(pairings) * len(seeds)
@@ -211,6 +214,9 @@ class Planner:
 
     def _with_division(self, pairing: Pairing, spec: Spec, suggestions: Values | None) -> Pairing:
         """Work out the division, from whether it trains as `tune` or its spec alone would."""
+        if pairing.recipe.traces != "none":
+            return pairing.with_labels(division="open", division_note=in_words(pairing.recipe))
+
         table = self.registry.architectures
         if isinstance(suggestions, Tuned):
             as_tuned = choose(table, Spec(spec.name), suggestions)

@@ -15,6 +15,7 @@ from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled, as_given, layout
 from reasoning_bench.data.partition import Partition
 from reasoning_bench.data.task_calls import example_problems, fixed_data, hints_of, kinds_of
+from reasoning_bench.data.traces import trace_kinds_of
 from reasoning_bench.errors import InputError, blamed_on, unknown
 from reasoning_bench.planning import hashes
 from reasoning_bench.planning.recipes import merge_recipes
@@ -123,6 +124,13 @@ class PreparedTask:
         if is_built_in(self.task) and self.task.dataset() is None:
             return None
         return hashes.of_examples_and_judge(self.examples_hash, self.task)
+
+    @cached_property
+    def traces_hash(self) -> str | None:
+        """Hash the task's traces, if it has any. That also refuses faulty ones."""
+        if not trace_kinds_of(self.task):
+            return None
+        return hashes.of_traces(self.task, self.examples)
 
     def published(self) -> list[PublishedScore]:
         """List the task's published scores, which hold only for its default parameters."""

@@ -2,19 +2,25 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass
+from dataclasses import MISSING, dataclass, field
 from functools import cached_property
 from typing import Any, Generic
 
 from reasoning_bench.contracts.architecture import Architecture
-from reasoning_bench.contracts.recipe import LearningRate
+from reasoning_bench.contracts.recipe import TRACE_KEYS, LearningRate, Recipe
 from reasoning_bench.errors import InputError, blamed_on
 from reasoning_bench.plugins.fingerprint import fingerprint
 from reasoning_bench.plugins.loading import PackedPlugin
 from reasoning_bench.plugins.table import P, PluginTable
 from reasoning_bench.specs import syntax
 from reasoning_bench.specs.conversion import convert
-from reasoning_bench.specs.parameters import as_json, fields_of, instantiate, values_of
+from reasoning_bench.specs.parameters import (
+    as_json,
+    fields_of,
+    instantiate,
+    typed_values,
+    values_of,
+)
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class ConfiguredPlugin(Generic[P]):
     label: str  # what tables call it: the spec as the user gave it
     plugin: P
     lr: float | None = None  # an architecture's own learning rate, from its spec
+    trace_keys: Mapping[str, Any] = field(default_factory=dict)  # and its own of these
 
     @property
     def parameters(self) -> dict[str, Any]:
@@ -50,9 +57,9 @@ def is_built_in(plugin: object) -> bool:
 def changed_values(plugin: object) -> dict[str, Any]:
     """Give the parameters that differ from their defaults, as JSON."""
     changed = {}
-    for name, field in fields_of(type(plugin)).items():
+    for name, parameter in fields_of(type(plugin)).items():
         value = as_json(getattr(plugin, name))
-        if field.default is MISSING or as_json(field.default) != value:
+        if parameter.default is MISSING or as_json(parameter.default) != value:
             changed[name] = value
     return changed
 
@@ -83,10 +90,14 @@ def choose(
 
     with blamed_on(f"{table.noun} {spec.name!r}"):
         lr = None
-        if "lr" in values and _lr_belongs_to_recipe(entry.cls):
+        if "lr" in values and _belongs_to_recipe("lr", entry.cls):
             lr = convert("lr", values.pop("lr"), LearningRate)
+        own_keys = [
+            key for key in TRACE_KEYS if key in values and _belongs_to_recipe(key, entry.cls)
+        ]
+        trace_keys = typed_values(Recipe, {key: values.pop(key) for key in own_keys})
         plugin = instantiate(entry.cls, values)
-    return ConfiguredPlugin(entry.name, spec.label, plugin, lr)
+    return ConfiguredPlugin(entry.name, spec.label, plugin, lr, trace_keys)
 
 
 def as_stored(
@@ -113,12 +124,12 @@ def _refuse_arguments_that_would_be_lost(instance: object) -> None:
 
 def _default(cls: type, name: str) -> object:
     """Give the default of one of a constructor's arguments."""
-    field = getattr(cls, "__dataclass_fields__", {}).get(name)
-    if field is not None and field.default_factory is not MISSING:
-        return field.default_factory()
+    declared = getattr(cls, "__dataclass_fields__", {}).get(name)
+    if declared is not None and declared.default_factory is not MISSING:
+        return declared.default_factory()
     return inspect.signature(cls).parameters[name].default
 
 
-def _lr_belongs_to_recipe(cls: type) -> bool:
-    """Tell whether `lr` in this plugin's spec sets the recipe's learning rate."""
-    return issubclass(cls, Architecture) and "lr" not in fields_of(cls)
+def _belongs_to_recipe(key: str, cls: type) -> bool:
+    """Tell whether a recipe's key in this plugin's spec is meant for the recipe."""
+    return issubclass(cls, Architecture) and key not in fields_of(cls)

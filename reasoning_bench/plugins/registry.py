@@ -89,7 +89,7 @@ class Registry:
         self.built_in_suites = list(self.suites)
 
         # Built-ins outside the default suite came later, and must not break a user's plugin.
-        self.tasks.make_others_replaceable()
+        self.tasks.make_others_replaceable(but=self.defaults.file_task)
         self.architectures.make_others_replaceable()
 
     def _load_installed(self, entry_point: EntryPoint) -> None:

@@ -90,10 +90,10 @@ class PluginTable(Generic[P]):
             by_name.setdefault(entry.name, []).append(spec)
         self._default_specs = by_name
 
-    def make_others_replaceable(self) -> None:
+    def make_others_replaceable(self, but: str = "") -> None:
         """Let the plugins outside the default suite give way to later ones of the same name."""
         for entry in self.entries.values():
-            if entry.name not in self._default_specs and not needs_parameters(entry.cls):
+            if entry.name not in self._default_specs and entry.name != but:
                 self.replaceable.add(entry.name)
 
     def copy(self) -> Self:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from reasoning_bench.reporting.divisions import name_divisions, once_for_each_division
-from reasoning_bench.reporting.naming import keep_first_labels, name_learning_rates
-from reasoning_bench.reporting.summaries.cells import SetAside, by_setting, first_asked
+from reasoning_bench.reporting.naming import keep_first_labels, name_own_keys
+from reasoning_bench.reporting.summaries.cells import SetAside, by_setting, first_asked, own_keys
 from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.manifest import in_order
 from reasoning_bench.store.record import Record
@@ -24,7 +24,7 @@ def comparable(found: list[Record]) -> tuple[list[Record], list[SetAside]]:
         set_aside += _take_out(table, list(_superseded(table)))
         set_aside += _drop_other_problems(table)
         tables.append(table)
-    name_learning_rates(tables)
+    name_own_keys(tables)
     name_divisions(tables)
     return [record for table in tables for record in table], set_aside
 
@@ -105,8 +105,8 @@ def _superseded(table: list[Record]) -> Iterator[SetAside]:
     rows: dict[tuple[str, str, object], list[Record]] = {}
     for record in table:
         labels = record.labels
-        rate = record.spec.recipe.get("lr")
-        row = rows.setdefault((labels.architecture, labels.division, rate), [])
+        keys = own_keys(record.spec.recipe)
+        row = rows.setdefault((labels.architecture, labels.division, keys), [])
         is_new_seed = all(record.spec.seed != other.spec.seed for other in row)
         belongs = not row or any(_are_one_pairing(record, other) for other in row)
         if is_new_seed and belongs:

@@ -4,11 +4,13 @@ Several runs may have asked for a cell, each with labels of its own. The first o
 that a later try leaves a stored comparison as it was.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from reasoning_bench.contracts.division import DIVISIONS
 from reasoning_bench.reporting.summaries.budgets import asked_budget
-from reasoning_bench.reporting.summaries.cells import runs_of, task_number
+from reasoning_bench.reporting.summaries.cells import OwnKeys, own_keys, runs_of, task_number
+from reasoning_bench.specs.syntax import as_text
 from reasoning_bench.store.labels import Run
 from reasoning_bench.store.record import Record
 
@@ -43,24 +45,24 @@ def keep_first_labels(table: list[Record]) -> None:
             record.labels.preset = runs_of(record)[0].preset
 
 
-def name_learning_rates(tables: Sequence[list[Record]]) -> None:
-    """Show the learning rates of the rows that differ in nothing else.
+def name_own_keys(tables: Sequence[list[Record]]) -> None:
+    """Show the learning rates, and the keys on traces, of the rows that differ in nothing else.
 
-    A row whose rate the user left alone keeps its name. One whose rate was set shows it on all the
+    A row whose keys the user left alone keeps its name. One that had a key set shows it on all the
     tasks of its suite or on none, since a mean finds its rows by their names.
     """
-    rates_set: dict[object, set[object]] = {}
+    set_in_column: dict[object, list[OwnKeys]] = {}
     for table in tables:
         for record in table:
-            rates_set.setdefault(_column_in_suite(record), set()).add(_rate_set(record))
+            set_in_column.setdefault(_column_in_suite(record), []).append(_keys_set(record))
 
     for table in tables:
-        varied = set()
+        varied: dict[str, set[str]] = defaultdict(set)  # the keys, by label
         for record in table:
             column = _column_in_suite(record)
-            if column is not None and len(rates_set[column]) > 1:
-                varied.add(record.labels.architecture)
-        _name_rates_in(table, varied)
+            if column is not None:
+                varied[record.labels.architecture] |= _differing(set_in_column[column])
+        _name_keys_in(table, varied)
 
 
 def _runs(records: Sequence[Record]) -> list[Run]:
@@ -78,15 +80,15 @@ def _task_label(table: list[Record]) -> str:
 
 def _row_names(pairings: dict[PairingKey, list[Record]]) -> dict[PairingKey, str]:
     """Name each pairing as its first run did, or as its last if another one claims that name."""
-    claims: dict[tuple[str, str, object], set[str]] = {}  # variants, by label, division and rate
+    claims: dict[tuple[str, str, object], set[str]] = {}  # variants, by label, division and keys
     for (variant, division), records in pairings.items():
         for run in _runs(records):
-            claims.setdefault((run.architecture, division, _rate(records[0])), set()).add(variant)
+            claims.setdefault((run.architecture, division, _keys(records[0])), set()).add(variant)
 
     names = {}
     for (variant, division), records in pairings.items():
         name = _runs(records)[0].architecture
-        if len(claims[name, division, _rate(records[0])]) > 1:
+        if len(claims[name, division, _keys(records[0])]) > 1:
             name = records[0].labels.architecture
         names[variant, division] = name
     return names
@@ -100,14 +102,20 @@ def _headline(record: Record) -> str:
     return record.labels.headline
 
 
-def _rate(record: Record) -> object:
-    return record.spec.recipe.get("lr")
+def _keys(record: Record) -> OwnKeys:
+    return own_keys(record.spec.recipe)
 
 
-def _rate_set(record: Record) -> object:
-    """Give the learning rate that the user set for the cell's first run, or else None."""
-    overrides = runs_of(record)[0].overrides or {}
-    return overrides.get("lr")
+def _keys_set(record: Record) -> OwnKeys:
+    """Give those of a cell's own keys that the user set for the whole of its first run."""
+    return own_keys(runs_of(record)[0].overrides or {})
+
+
+def _differing(rows: Sequence[OwnKeys]) -> set[str]:
+    """Name the keys that are not the same in all these rows."""
+    pairs = [set(row) for row in rows]
+    not_in_all = set.union(*pairs) - set.intersection(*pairs)
+    return {key for key, _ in not_in_all}
 
 
 def _column_in_suite(record: Record) -> object:
@@ -118,35 +126,37 @@ def _column_in_suite(record: Record) -> object:
     return run.suite.name, asked_budget(run.preset, run.overrides or {}), record.labels.architecture
 
 
-def _name_rates_in(table: list[Record], varied_in_suite: set[str]) -> None:
-    rates: dict[str, list[object]] = {}  # by label, in the order of their first runs
-    own_rates: dict[tuple[str, str], set[object]] = {}  # those not set, by label and division
+def _name_keys_in(table: list[Record], varied_in_suite: dict[str, set[str]]) -> None:
+    rows: dict[str, list[OwnKeys]] = {}  # by label, in the order of their first runs
+    left_alone: dict[tuple[str, str], set[OwnKeys]] = {}  # those not set, by label and division
     for record in sorted(table, key=lambda record: runs_of(record)[0].started):
         label = record.labels.architecture
-        rates.setdefault(label, []).append(_rate(record))
-        if _rate_set(record) is None:
-            own_rates.setdefault((label, record.labels.division), set()).add(_rate(record))
+        rows.setdefault(label, []).append(_keys(record))
+        if not _keys_set(record):
+            left_alone.setdefault((label, record.labels.division), set()).add(_keys(record))
 
-    def with_rate(label: str, rate: object) -> str:
-        is_ambiguous = len(set(rates[label])) > 1 or label in varied_in_suite
-        is_own = any(own_rates.get((label, division)) == {rate} for division in DIVISIONS)
-        if is_own or not is_ambiguous:
+    def with_keys(label: str, keys: OwnKeys) -> str:
+        if any(left_alone.get((label, division)) == {keys} for division in DIVISIONS):
+            return label
+        differing = _differing(rows[label]) | varied_in_suite[label]
+        shown = [f"{key}={as_text(value)}" for key, value in keys if key in differing]
+        if not shown:
             return label
         separator = "," if ":" in label else ":"
-        return f"{label}{separator}lr={rate}"
+        return label + separator + ",".join(shown)
 
-    rates_in_runs = {}
+    keys_in_runs = {}
     for record in table:
         for run in runs_of(record):
-            rates_in_runs[run.started, record.labels.architecture] = _rate(record)
+            keys_in_runs[run.started, record.labels.architecture] = _keys(record)
 
     for record in table:
         labels = record.labels
-        if labels.reference in rates:
-            # A row is set against the reference of its own run, at the rate that this had.
+        if labels.reference in rows:
+            # A row is set against the reference of its own run, with the keys that this had.
             in_own_run = (runs_of(record)[0].started, labels.reference)
-            rate = rates_in_runs.get(in_own_run, rates[labels.reference][0])
+            keys = keys_in_runs.get(in_own_run, rows[labels.reference][0])
             if labels.ablated:
-                rate = _rate(record)
-            labels.reference = with_rate(labels.reference, rate)
-        labels.architecture = with_rate(labels.architecture, _rate(record))
+                keys = _keys(record)
+            labels.reference = with_keys(labels.reference, keys)
+        labels.architecture = with_keys(labels.architecture, _keys(record))

@@ -68,6 +68,8 @@ def _scores_json(record: Record) -> dict[str, Any]:
             unscored[name] = {"status": evaluation.status, "reason": evaluation.reason}
         else:
             metrics[name] = {"exact": evaluation.exact, "outputs": evaluation.outputs}
+            if evaluation.traces:
+                metrics[name]["traces"] = evaluation.traces
             if evaluation.metric:
                 metrics[name]["metric"] = evaluation.metric
             if evaluation.unusable:

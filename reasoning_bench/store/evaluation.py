@@ -80,6 +80,7 @@ class Evaluation(Stored):
     exact: Fraction | None = None
     outputs: dict[str, Fraction] = {}  # each output's agreement with its labels
     outcomes: dict[str, Outcomes] = {}  # and that of each problem
+    traces: dict[str, Fraction] = {}  # the score of each variable of the trace, over all its steps
     judged: Outcomes | None = None  # each problem's score by `metric`, which decides `accuracy`
     solved: str | None = None  # packed: for each problem, 1 if it is exact, 0 if not, or UNSCORED
     reason: str | None = None

@@ -33,6 +33,7 @@ class Training(Stored):
     parameters: int
     shape: dict[str, Any]
     encoding: dict[str, Any]
+    tracing: dict[str, Any] | None = None  # if it was trained on traces
     notes: list[str] = []
     tf32: bool | None = None
 

@@ -73,6 +73,7 @@ class CellSpec(Stored):
     seed: int = 0
     data: str = ""  # a hash of the three ordinary splits
     inputs: str | None = None  # a hash of how they are encoded and judged
+    traces: str | None = None  # a hash of the task's traces, if it is trained on them
 
     @property
     def variant(self) -> str:
@@ -85,6 +86,8 @@ class CellSpec(Stored):
         if self.training_version is not None:
             recipe = departures(Recipe, self.recipe)
             recipe.pop("harder_size", None)  # harder splits are scored after training
+        if self.traces is not None:
+            recipe["hash of traces"] = self.traces
         return digest(self.training_version, self.task.key(), self.architecture.key(), recipe)
 
     @property

@@ -11,6 +11,7 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import Dataset
 from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.tracing import fit_tracing
 from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.record import Training
 from reasoning_bench.store.spec import Behaviour
@@ -27,6 +28,7 @@ from reasoning_bench.training.optimiser import make_optimiser
 from reasoning_bench.training.preflight import preflight
 from reasoning_bench.training.scoring import Scorer
 from reasoning_bench.training.step import Step
+from reasoning_bench.training.traces import TaskTraces
 from reasoning_bench.training.updates import Report, Update
 from reasoning_bench.training.validation import ValidationSplit
 
@@ -66,16 +68,25 @@ def train_cell(
     hints = task.hints()
     encoding = Encoding.fit(splits["train"], hints)
     shape = encoding.shape(splits, hints, dataset.size_range)
-    data = on_device(splits["train"], encoding, hints, device)
+    tracing = fit_tracing(task, splits["train"].problems, recipe)
+    traces = TaskTraces(task, tracing, device)
+    data = on_device(splits["train"], encoding, hints, device, traces.in_training)
 
     # Try a spare network out, so that the one which is trained sees nothing but its training.
-    new_network = partial(build, architecture, shape, seed, device)
+    new_network = partial(build, architecture, shape, seed, device, tracing)
     spare = new_network()
     tried = preflight(spare, new_network, data, recipe)
 
     # An evaluator sizes its batches by the memory that the spare network takes.
     scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
-    evaluator_of = partial(Evaluator, encoding=encoding, hints=hints, network=spare, device=device)
+    evaluator_of = partial(
+        Evaluator,
+        encoding=encoding,
+        hints=hints,
+        network=spare,
+        device=device,
+        trace_of=traces.in_testing,
+    )
     evaluators = {}
     scorers = {}
     for name in ORDINARY:
@@ -90,6 +101,7 @@ def train_cell(
         parameters=sum(parameter.numel() for parameter in model.parameters()),
         shape=shape_to_json(shape),
         encoding=encoding.to_json(),
+        tracing=None if tracing is None else tracing.to_json(),
         tf32=recipe.tf32 and device.type == "cuda",
     )
     if shape.ordered and architecture.order_invariant and not tried.reads_positions:
@@ -129,5 +141,6 @@ def train_cell(
     for name, evaluator in evaluators.items():
         answers, _ = evaluator.evaluate(model)
         evaluations[name] = scorers[name].evaluation(answers)
-    evaluations["test"].notes = encoding.unseen(splits["test"].problems, hints)
+        traces.score(model, evaluator, evaluations[name])
+    evaluations["test"].notes += encoding.unseen(splits["test"].problems, hints)
     return TrainedCell(training, evaluations, to_bytes(model.state_dict()))

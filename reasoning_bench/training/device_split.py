@@ -1,20 +1,22 @@
 """A split that lives on the device, so that a batch is a few `index_select`s and no transfer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from reasoning_bench.contracts.answers import Kinds
-from reasoning_bench.contracts.batch import Batch
+from reasoning_bench.contracts.batch import Batch, Trace
 from reasoning_bench.contracts.fields import BATCH_INPUTS, cut
 from reasoning_bench.contracts.hints import Hints
-from reasoning_bench.contracts.problems import Array, Problems
+from reasoning_bench.contracts.problems import Array, Problems, padded_to
 from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.training.outputs import Targets
+
+TraceOf = Callable[[Problems], Trace]  # makes what some raw problems are told of their trace
 
 
 class DeviceSplit:
@@ -27,7 +29,11 @@ class DeviceSplit:
         inputs: Mapping[str, Array],
         answers: Mapping[str, Array] = {},
         scored: Mapping[str, Array] = {},
+        problems: Problems | None = None,
+        trace_of: TraceOf | None = None,
     ) -> None:
+        self.problems = problems
+        self.trace_of = trace_of
         self.kinds = kinds
         self.device = device
         self.inputs = self._uploaded(inputs)
@@ -51,7 +57,13 @@ class DeviceSplit:
             inputs[name] = _gather(tensor, BATCH_INPUTS[name].axes, rows, bucket)
         if "edges" in inputs:
             inputs["edges"] = inputs["edges"].long()
-        return Batch(**inputs)
+        trace = None if self.trace_of is None else self.trace_of(self.raw(rows, bucket))
+        return Batch(**inputs, trace=trace)
+
+    def raw(self, rows: Tensor, bucket: Bucket) -> Problems:
+        """Take these rows as the task gave them, padded as their batch is."""
+        assert self.problems is not None
+        return padded_to(self.problems[rows.tolist()], bucket.lengths)
 
     def targets(self, rows: Tensor, bucket: Bucket) -> Targets:
         """Gather the answers to these rows."""
@@ -74,13 +86,21 @@ class DeviceSplit:
 
 
 def on_device(
-    split: Labelled | Problems, encoding: Encoding, hints: Hints, device: torch.device
+    split: Labelled | Problems,
+    encoding: Encoding,
+    hints: Hints,
+    device: torch.device,
+    trace_of: TraceOf | None = None,
 ) -> DeviceSplit:
     """Encode problems, with their answers if they have any, and move them to the device."""
     if isinstance(split, Problems):
-        return DeviceSplit(encoding.kinds, device, encoding.inputs(split, hints))
+        inputs = encoding.inputs(split, hints)
+        return DeviceSplit(encoding.kinds, device, inputs, problems=split, trace_of=trace_of)
     inputs = encoding.inputs(split.problems, hints)
-    return DeviceSplit(encoding.kinds, device, inputs, encoding.targets(split), split.masks)
+    targets = encoding.targets(split)
+    return DeviceSplit(
+        encoding.kinds, device, inputs, targets, split.masks, split.problems, trace_of
+    )
 
 
 def _gather(tensor: Tensor, axes: Sequence[str], rows: Tensor, bucket: Bucket) -> Tensor:

@@ -15,7 +15,7 @@ from reasoning_bench.contracts.problems import Array, Problems
 from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled
-from reasoning_bench.training.device_split import on_device
+from reasoning_bench.training.device_split import TraceOf, on_device
 from reasoning_bench.training.memory import footprints, is_out_of_memory
 from reasoning_bench.training.outputs import Scores, losses_of, outputs_of
 
@@ -35,11 +35,12 @@ class Evaluator:
         hints: Hints,
         network: nn.Module,
         device: torch.device,
+        trace_of: TraceOf | None = None,
     ) -> None:
         """`network` is run on a few problems, to see how much memory its like will need."""
         self.split = split
         self.encoding = encoding
-        self.data = on_device(split, encoding, hints, device)
+        self.data = on_device(split, encoding, hints, device, trace_of)
         most_bytes, most_problems = ACCELERATOR_BATCH
         if self.data.device.type == "cpu":
             most_bytes, most_problems = CPU_BATCH

@@ -15,8 +15,13 @@ from torch.nn.parameter import is_lazy
 from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.architecture import Architecture, Shape
 from reasoning_bench.contracts.feature import Feature
+from reasoning_bench.contracts.tracing import Tracing
 from reasoning_bench.data.task_calls import stream
+from reasoning_bench.errors import Unsupported
+from reasoning_bench.nn.recurrent import EncodeProcessDecode
+from reasoning_bench.nn.tracer import Tracer
 from reasoning_bench.training.memory import within_memory
+from reasoning_bench.training.random_problems import random_split
 
 
 class WeightsDoNotFit(RuntimeError):
@@ -24,7 +29,11 @@ class WeightsDoNotFit(RuntimeError):
 
 
 def build(
-    architecture: Architecture, shape: Shape, seed: int = 0, device: torch.device | None = None
+    architecture: Architecture,
+    shape: Shape,
+    seed: int = 0,
+    device: torch.device | None = None,
+    tracing: Tracing | None = None,
 ) -> nn.Module:
     """Build a network, with every global generator seeded, whichever a plugin draws from."""
     number = int(stream(seed, "weights").integers(2**32))
@@ -35,7 +44,23 @@ def build(
         model: object = architecture.build(shape)
     if not isinstance(model, nn.Module):
         raise TypeError(f"build() must return a torch.nn.Module, not {type(model).__name__}")
+    if tracing is not None:
+        _add_tracer(model, shape, tracing)
     return model if device is None else model.to(device)
+
+
+def _add_tracer(model: nn.Module, shape: Shape, tracing: Tracing) -> None:
+    """Give a network on the shared shell the layers with which it follows a trace."""
+    if not isinstance(model, EncodeProcessDecode):
+        raise Unsupported("it cannot take traces, as it is not an rb.nn.EncodeProcessDecode")
+    example = random_split(shape, [shape.objects], low=0)
+    was_training = model.training
+    with torch.no_grad():
+        state = model.eval().encoder(example.largest(example.whole)).initial_state
+    if state.shape[1:-1] not in [(shape.objects,), (shape.objects, shape.objects)]:
+        raise Unsupported("it cannot take traces, as its state is neither on objects nor on pairs")
+    model.tracer = Tracer(tracing, shape, state)
+    model.train(was_training)
 
 
 def device_of(model: nn.Module) -> torch.device:

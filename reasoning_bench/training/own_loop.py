@@ -1,16 +1,23 @@
 """A split as a torch `Dataset`, for a training loop of the user's own."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.batch import Batch
 from reasoning_bench.contracts.hints import Hints
+from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import Dataset
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled, array_name, as_given
+from reasoning_bench.data.trace_files import STEPS, by_array_name
+from reasoning_bench.data.traces import count_steps, traces_of
+from reasoning_bench.data.tracing import fit_tracing, standardised
 from reasoning_bench.training.device_split import on_device
 from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.network import device_of
@@ -29,11 +36,15 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
         split: The problems and their answers.
         ordinary: The training, validation and test splits, which decide the encoding and the shape.
         hints: The task's hints.
+        traced: The split's task, if the targets are to hold its traces. They are made when an item
+            is asked for, as `trace_steps`, and for each variable `trace.NAME` [steps, ...] and
+            `trace_scored.NAME`. Numbers are standardised by the training set's traces.
 
     Attributes:
         shape: The `Shape` with which to build a network and its `rb.nn.Decoder`.
         problems: The raw problems.
         answers: Their raw answers.
+        trace_kinds: The kind of each variable of the traces, if the targets hold any.
 
     Example:
         >>> data = rb.dataset("maxdiff:objects=5", "test", preset="smoke")
@@ -46,7 +57,9 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
         (8,)
     """
 
-    def __init__(self, split: Labelled, ordinary: Dataset, hints: Hints) -> None:
+    def __init__(
+        self, split: Labelled, ordinary: Dataset, hints: Hints, traced: Task | None = None
+    ) -> None:
         self._split = split
         self._hints = hints
         self._encoding = Encoding.fit(ordinary.splits["train"], hints)
@@ -54,6 +67,16 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
         self.shape = self._encoding.shape(ordinary.splits, hints, ordinary.size_range)
         self.problems = split.problems
         self.answers = split.answers
+        self.trace_kinds: Kinds = {}
+        self._traced = traced
+        if traced is not None:
+            tracing = fit_tracing(
+                traced, ordinary.splits["train"].problems, Recipe(traces="decoded")
+            )
+            assert tracing is not None
+            self.trace_kinds = tracing.kinds
+            self._units = tracing.units
+            self._longest = int(count_steps(traced, split.problems).max(initial=1))
 
     def __len__(self) -> int:
         return len(self._data)
@@ -70,7 +93,18 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
             )
         for name, scored in self._data.scored.items():
             targets[array_name("scored", name)] = scored[index]
+        if self._traced is not None:
+            targets |= self._trace(self._traced, index)
         return inputs, targets
+
+    def _trace(self, task: Task, index: int) -> dict[str, Tensor]:
+        traces = traces_of(task, self.problems[[index]], self._longest)
+        arrays = by_array_name(replace(traces, values=standardised(traces, self._units)))
+        targets = {STEPS: torch.tensor(traces.steps[0])}
+        for name, array in arrays.items():
+            dtype = torch.long if array.dtype.kind == "i" else None
+            targets[name] = torch.as_tensor(array[0], dtype=dtype)
+        return targets
 
     def loss(self, scores: object, batch: Batch, targets: Tensors) -> Tensor:
         """Compute the mean loss of a batch, as the built-ins are trained on it.

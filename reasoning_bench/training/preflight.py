@@ -68,7 +68,9 @@ def preflight(
     _step_in_each_bucket(step, spare, data, list(parts))  # compiles the kernels before the clock
 
     side_effect = None
-    if will_capture(recipe, data.device):
+    if data.trace_of is not None:
+        side_effect = "its rounds follow each batch's trace"
+    elif will_capture(recipe, data.device):
         optimiser.flat.were_moved = False
         before = PythonState(spare)
         _step_in_each_bucket(step, spare, data, list(parts))

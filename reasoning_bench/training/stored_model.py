@@ -7,6 +7,7 @@ from torch import nn
 
 from reasoning_bench.contracts.architecture import Architecture, Shape
 from reasoning_bench.contracts.task import Task
+from reasoning_bench.contracts.tracing import Tracing
 from reasoning_bench.data.encoding import Encoding, has_parallel_edges
 from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.store.evaluation import Evaluation
@@ -16,6 +17,7 @@ from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.judge import metric_of
 from reasoning_bench.training.network import WeightsDoNotFit, build, load_weights, shape_from_json
 from reasoning_bench.training.scoring import Answers, score_answers
+from reasoning_bench.training.traces import TaskTraces
 from reasoning_bench.training.updates import Report, Update
 
 
@@ -25,15 +27,17 @@ class StoredModel:
     def __init__(
         self, task: Task, architecture: Architecture, training: Training, weights: bytes
     ) -> None:
+        self.task = task
         self.architecture = architecture
         self.weights = weights
         self.hints = task.hints()
         self.encoding = Encoding.from_json(training.encoding)
         self.shape = shape_from_json(training.shape, self.encoding.kinds)
+        self.tracing = None if training.tracing is None else Tracing.from_json(training.tracing)
 
     def network(self, shape: Shape, device: torch.device) -> nn.Module:
         """Build the network for a shape, with the stored weights and in evaluation mode."""
-        model = build(self.architecture, shape)
+        model = build(self.architecture, shape, tracing=self.tracing)
         load_weights(model, self.weights)
         return model.eval().to(device)
 
@@ -47,24 +51,36 @@ class StoredModel:
     ) -> tuple[Evaluation, Answers]:
         """Score it on a split of `split_task`, with as many steps as that task says it needs."""
         notes = self.encoding.unseen(split.problems, self.hints)
+        shape = self._shape_for(split, split_task)
+        needed = split_task.hints().steps
+        if needed and needed != shape.steps:
+            notes.append(f"{self.architecture.name} keeps its {shape.steps} steps, not {needed}.")
+
+        spare = self.network(shape, device)
+        traces = TaskTraces(split_task, self.tracing, device)
+        evaluator = Evaluator(split, self.encoding, self.hints, spare, device, traces.in_testing)
+        model = self.network(shape, device)  # as new, and seeded anew
+        answers, _ = evaluator.evaluate(model)
+        evaluation = score_answers(split, answers, split_task)
+        evaluation.notes = notes
+        traces.score(model, evaluator, evaluation)
+        return evaluation, answers
+
+    def network_for(self, split: Labelled, split_task: Task, device: torch.device) -> nn.Module:
+        """Build the network as `evaluate` would for these problems."""
+        return self.network(self._shape_for(split, split_task), device)
+
+    def _shape_for(self, split: Labelled, split_task: Task) -> Shape:
         shape = replace(
             self.shape,
             steps=split_task.hints().steps or self.shape.steps,
             parallel_edges=has_parallel_edges(split.problems),
         )
         try:
-            spare = self.network(shape, device)
+            self.network(shape, torch.device("cpu"))
         except WeightsDoNotFit:  # it has weights for each step
-            name = self.architecture.name
-            notes.append(f"{name} keeps its {self.shape.steps} steps, not {shape.steps}.")
-            shape = self.shape
-            spare = self.network(shape, device)
-
-        evaluator = Evaluator(split, self.encoding, self.hints, spare, device)
-        answers, _ = evaluator.evaluate(self.network(shape, device))  # as new, and seeded anew
-        evaluation = score_answers(split, answers, split_task)
-        evaluation.notes = notes
-        return evaluation, answers
+            return self.shape
+        return shape
 
 
 def evaluate_cell(

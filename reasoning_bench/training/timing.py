@@ -15,6 +15,7 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled
+from reasoning_bench.data.tracing import fit_tracing
 from reasoning_bench.training.batches import FixedSet
 from reasoning_bench.training.capture import Replayed
 from reasoning_bench.training.device_split import on_device
@@ -26,6 +27,7 @@ from reasoning_bench.training.optimiser import make_optimiser
 from reasoning_bench.training.preflight import preflight
 from reasoning_bench.training.schedule import learning_rate
 from reasoning_bench.training.step import Step
+from reasoning_bench.training.traces import TaskTraces
 
 MOST_STEPS = 10
 ENOUGH_SECONDS = 0.2
@@ -52,8 +54,11 @@ def time_steps(
     hints = task.hints()
     encoding = Encoding.fit(examples, hints)
     shape = encoding.shape({"train": examples}, hints)
-    data = on_device(examples, encoding, hints, device)
-    new_network = partial(build, architecture, shape, 0, device)
+    tracing = fit_tracing(task, examples.problems, recipe)
+    data = on_device(
+        examples, encoding, hints, device, TaskTraces(task, tracing, device).in_training
+    )
+    new_network = partial(build, architecture, shape, 0, device, tracing)
     model = new_network()
     found = preflight(model, new_network, data, recipe)
     scoring_seconds = {}

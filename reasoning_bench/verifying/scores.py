@@ -57,6 +57,8 @@ def mismatches(stored: Evaluation, found: Evaluation, of_a_network: bool) -> Mis
     for name, score in stored.outputs.items():
         if name != UNNAMED or stored.metric:  # otherwise it is the accuracy
             result.compare(f"the output {name!r}", score, found.outputs.get(name), allowed)
+    for name, score in stored.traces.items():
+        result.compare(f"the trace's {name!r}", score, found.traces.get(name), allowed)
 
     # Intervals rest on each problem's outcome, and those can differ where their mean does not.
     if not result.large:

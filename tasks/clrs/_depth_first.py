@@ -1,7 +1,9 @@
 """Depth-first search, on which six of the tasks are built."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+
+from .._steps import last
 
 # For each node, the nodes to which it has an edge.
 Neighbours = Sequence[Collection[int]]
@@ -30,17 +32,24 @@ def depth_first(neighbours: Neighbours, roots: Iterable[int] | None = None) -> F
 
     Roots and neighbours are tried in the order given.
     """
+    forest, _ = last(depth_first_steps(neighbours, roots))
+    return forest
+
+
+def depth_first_steps(
+    neighbours: Neighbours, roots: Iterable[int] | None = None
+) -> Iterator[tuple[Forest, int]]:
+    """Yield the forest so far and a node, whenever the search reaches or leaves that node."""
     if roots is None:
         roots = range(len(neighbours))
-    parents = list(range(len(neighbours)))
-    discovered = []
-    finished = []
+    forest = Forest(parents=list(range(len(neighbours))), discovered=[], finished=[])
     seen = set()
     for root in roots:
         if root in seen:
             continue
         seen.add(root)
-        discovered.append(root)
+        forest.discovered.append(root)
+        yield forest, root
         # The stack stands in for recursion, which Python limits to fewer calls than a graph may
         # have nodes. It holds the path from the root, with the neighbours that each has yet to try.
         stack = [(root, iter(neighbours[root]))]
@@ -49,14 +58,15 @@ def depth_first(neighbours: Neighbours, roots: Iterable[int] | None = None) -> F
             for neighbour in untried:
                 if neighbour not in seen:
                     seen.add(neighbour)
-                    discovered.append(neighbour)
-                    parents[neighbour] = node
+                    forest.discovered.append(neighbour)
+                    forest.parents[neighbour] = node
                     stack.append((neighbour, iter(neighbours[neighbour])))
+                    yield forest, neighbour
                     break
             else:  # the node has no new neighbour left
                 stack.pop()
-                finished.append(node)
-    return Forest(parents, discovered, finished)
+                forest.finished.append(node)
+                yield forest, node
 
 
 def low_points(neighbours: Neighbours) -> LowPoints:

@@ -15,6 +15,7 @@ from ._views import sparse_of, weights_of
 # The least gap between the best choice and the next, as a share of the best. A weight in float32
 # is off by at most 6e-8 of itself, and a sum of 160 of them by at most 1e-5.
 MARGIN = 2e-5
+TOLERANCE = 0.05  # for a distance in a trace, where weights lie from 0 to 1
 MOST_REDRAWS = 200
 # A close weight is within SPREAD of a level. As the levels are multiples of the first, paths tie
 # even if their numbers of edges differ.

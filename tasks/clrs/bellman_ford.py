@@ -1,17 +1,20 @@
 """Single-source shortest paths: Bellman-Ford, and Dijkstra's algorithm."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 import reasoning_bench as rb
 
+from .._steps import State, after_the_start, last, with_reached
 from ._arrays import Ints
 from ._base import published
 from ._graphs import Graph
 from ._shortest_paths import ShortestPathTree
-from ._views import edges_of, source_of
+from ._views import neighbours_of, source_of
+from ._weights import TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -25,21 +28,40 @@ class BellmanFord(ShortestPathTree, Graph):
     published = published(triplet_gmpnn=96.7, g_forgetnet=99.2, general_block=99.7)
 
     def algorithm(self, problem: rb.Problem) -> Ints:
-        """Relax every edge, again and again, until no distance changes."""
-        edges = edges_of(problem)
-        size = len(problem.nodes)
-        predecessors = np.arange(size)
-        distance = [math.inf] * size
-        distance[source_of(problem)] = 0.0
-        changed = True
-        while changed:
-            changed = False
-            for u, v, weight in edges:
-                if distance[u] + weight < distance[v]:
-                    distance[v] = distance[u] + weight
+        """Relax the edges, again and again, until no distance changes."""
+        return np.asarray(last(_relax(problem))["predecessor"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow the shortest path that has been found to each node."""
+        return {
+            "reached": rb.Mask(per="node"),
+            "distance": rb.Number(TOLERANCE, per="node"),
+            "predecessor": self.answer(),
+        }
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each pass over the edges that shortens a path."""
+        return with_reached(after_the_start(_relax(problem)))
+
+
+def _relax(problem: rb.Problem) -> Iterator[State]:
+    """Yield the state at the start, and after each pass. A pass adds one edge to the paths."""
+    neighbours = neighbours_of(problem)
+    source = source_of(problem)
+    predecessors = np.arange(len(neighbours))
+    distance = [math.inf] * len(neighbours)
+    distance[source] = 0.0
+    shortened = {source: 0.0}  # by the last pass; no other node has anything new to offer
+    while shortened:
+        yield {"distance": distance, "predecessor": predecessors}
+        offering = shortened
+        shortened = {}
+        for u, to_u in sorted(offering.items()):
+            for v, weight in neighbours[u].items():
+                if to_u + weight < distance[v]:
+                    distance[v] = to_u + weight
                     predecessors[v] = u
-                    changed = True
-        return predecessors
+                    shortened[v] = distance[v]
 
 
 @rb.hookimpl

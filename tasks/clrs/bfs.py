@@ -1,11 +1,13 @@
 """Breadth-first search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 import reasoning_bench as rb
 
+from .._steps import State, after_the_start, last
 from ._arrays import Ints
 from ._base import published
 from ._graphs import Graph, OnGraphs
@@ -31,21 +33,15 @@ class BreadthFirstTree(OnGraphs):
             >>> rb.task("clrs-bfs").algorithm(rb.Problem(is_source, edges)).tolist()
             [0, 0, 1, 3]
         """
-        neighbours = neighbours_of(problem)
-        source = source_of(problem)
-        parents = np.arange(len(neighbours))
-        reached = {source}
-        frontier = [source]
-        while frontier:
-            next_frontier = []
-            for u in sorted(frontier):  # so that the lowest number wins a tie
-                for v in neighbours[u]:
-                    if v not in reached:
-                        reached.add(v)
-                        parents[v] = u
-                        next_frontier.append(v)
-            frontier = next_frontier
-        return parents
+        return np.asarray(last(_spread(problem))["parent"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow which nodes have been reached, and from where."""
+        return {"reached": rb.Mask(per="node"), "parent": self.answer()}
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each level."""
+        return after_the_start(_spread(problem))
 
     def solve(self, problem: rb.Problem) -> Ints:
         """Get each node's depth from SciPy, and pick its first neighbour of a lower depth."""
@@ -71,6 +67,26 @@ class BFS(BreadthFirstTree, Graph):
     name = "clrs-bfs"
     published = published(triplet_gmpnn=99.7, g_forgetnet=100.0, general_block=100.0)
     full_steps = 8_000
+
+
+def _spread(problem: rb.Problem) -> Iterator[State]:
+    """Yield the state at the start, and after each level."""
+    neighbours = neighbours_of(problem)
+    source = source_of(problem)
+    parents = np.arange(len(neighbours))
+    reached = [False] * len(neighbours)
+    reached[source] = True
+    frontier = [source]
+    while frontier:
+        yield {"reached": reached, "parent": parents}
+        next_frontier = []
+        for u in sorted(frontier):  # so that the lowest number wins a tie
+            for v in neighbours[u]:
+                if not reached[v]:
+                    reached[v] = True
+                    parents[v] = u
+                    next_frontier.append(v)
+        frontier = next_frontier
 
 
 @rb.hookimpl

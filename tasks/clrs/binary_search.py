@@ -1,11 +1,13 @@
 """Binary search."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 import reasoning_bench as rb
 
+from .._steps import State, after_the_start, last
 from ._arrays import column
 from ._base import Rng, published
 from ._values import Keyed
@@ -43,17 +45,15 @@ class BinarySearch(Keyed):
             >>> rb.task("clrs-binary-search").algorithm(rb.Problem(keys, context=np.array([0.5])))
             2
         """
-        keys = column(problem, 0)
-        target = _target_of(problem)
-        low = 0
-        high = len(keys) - 1
-        while low < high:
-            middle = (low + high) // 2
-            if keys[middle] < target:
-                low = middle + 1
-            else:
-                high = middle
-        return low
+        return int(last(_halve(problem))["low"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow the ends and the middle of the range."""
+        return {"low": rb.Pointer(), "middle": rb.Pointer(), "high": rb.Pointer()}
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each halving."""
+        return after_the_start(_halve(problem))
 
     def solve(self, problem: rb.Problem) -> int:
         """Count the keys below the target."""
@@ -66,6 +66,23 @@ class BinarySearch(Keyed):
         key = rb.Column("key", "raw")
         target = rb.Column("target", "raw")
         return rb.Hints([key], ordered=True, context_columns=[target])
+
+
+def _halve(problem: rb.Problem) -> Iterator[State]:
+    """Yield the range at the start, and after each halving."""
+    keys = column(problem, 0)
+    target = _target_of(problem)
+    low = 0
+    high = len(keys) - 1
+    while True:
+        middle = (low + high) // 2
+        yield {"low": low, "middle": middle, "high": high}
+        if low == high:
+            return
+        if keys[middle] < target:
+            low = middle + 1
+        else:
+            high = middle
 
 
 def _target_of(problem: rb.Problem) -> float:

@@ -1,6 +1,7 @@
 """Single-source shortest paths in a directed acyclic graph."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 import reasoning_bench as rb
 
 from .._arrays import Integers
+from .._steps import State, last, with_reached
 from ._arrays import Ints
 from ._base import Rng, published
 from ._depth_first import depth_first
@@ -15,6 +17,7 @@ from ._graphs import Graph
 from ._shapes import meeting_chains
 from ._shortest_paths import ShortestPathTree
 from ._views import neighbours_of, source_of
+from ._weights import TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,40 @@ class DagPaths(ShortestPathTree, Graph):
 
     def algorithm(self, problem: rb.Problem) -> Ints:
         """Relax each node's edges once, in topological order."""
-        neighbours = neighbours_of(problem)
-        source = source_of(problem)
-        topological_order = reversed(depth_first(neighbours, [source]).finished)
+        return np.asarray(last(_relax(problem))["predecessor"])
 
-        predecessors = np.arange(len(neighbours))
-        distance = [math.inf] * len(neighbours)
-        distance[source] = 0.0
-        for u in topological_order:
-            for v, weight in neighbours[u].items():
-                if distance[u] + weight < distance[v]:
-                    distance[v] = distance[u] + weight
-                    predecessors[v] = u
-        return predecessors
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow the node whose edges are relaxed, those that are done, and the paths so far."""
+        return {
+            "node": rb.Pointer(),
+            "done": rb.Mask(per="node"),
+            "reached": rb.Mask(per="node"),
+            "distance": rb.Number(TOLERANCE, per="node"),
+            "predecessor": self.answer(),
+        }
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each node that the source reaches. Finding their order takes none."""
+        return with_reached(_relax(problem))
+
+
+def _relax(problem: rb.Problem) -> Iterator[State]:
+    """Yield the state after each node's edges have been relaxed."""
+    neighbours = neighbours_of(problem)
+    source = source_of(problem)
+    topological_order = reversed(depth_first(neighbours, [source]).finished)
+
+    predecessors = np.arange(len(neighbours))
+    done = [False] * len(neighbours)
+    distance = [math.inf] * len(neighbours)
+    distance[source] = 0.0
+    for u in topological_order:
+        for v, weight in neighbours[u].items():
+            if distance[u] + weight < distance[v]:
+                distance[v] = distance[u] + weight
+                predecessors[v] = u
+        done[u] = True
+        yield {"node": u, "done": done, "distance": distance, "predecessor": predecessors}
 
 
 @rb.hookimpl

@@ -1,17 +1,19 @@
 """All-pairs shortest paths, by Floyd and Warshall's algorithm."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 import reasoning_bench as rb
 
+from .._steps import State, last, with_reached
 from ._arrays import Bools, Ints
 from ._base import published
 from ._graphs import Graph
 from ._views import matrix_of, sparse_of
-from ._weights import Weighted, nearly_shortest
+from ._weights import TOLERANCE, Weighted, nearly_shortest
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,20 @@ class FloydWarshall(Weighted, Graph):
 
     def algorithm(self, problem: rb.Problem) -> Ints:
         """Let the paths between all pairs pass through one more node k at a time."""
-        weights = matrix_of(problem)
-        size = len(weights)
-        distance = np.where(weights > 0, weights, math.inf)  # [i, j]
-        np.fill_diagonal(distance, weights.diagonal())  # zero, unless there is a self-loop
-        predecessors = np.repeat(np.arange(size)[:, None], size, axis=1)  # [i, j] starts as i
-        for k in range(size):
-            # NumPy does the textbook's loops over i and j at once.
-            through_k = distance[:, k, None] + distance[k]  # distance[i, k] + distance[k, j]
-            is_shorter = through_k < distance
-            predecessors = np.where(is_shorter, predecessors[k], predecessors)
-            distance = np.minimum(distance, through_k)
-        return predecessors
+        return np.asarray(last(_pass_through(problem))["predecessor"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow the node k, and the shortest path that has been found for each pair."""
+        return {
+            "node": rb.Pointer(),
+            "reached": rb.Mask(per="pair"),
+            "distance": rb.Number(TOLERANCE, per="pair"),
+            "predecessor": self.answer(),
+        }
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each node k."""
+        return with_reached(_pass_through(problem))
 
     def solve(self, problem: rb.Problem) -> Ints:
         """Run SciPy's version of Dijkstra's algorithm from every node."""
@@ -61,6 +65,22 @@ class FloydWarshall(Weighted, Graph):
         np.fill_diagonal(cycle_lengths, weights.diagonal())
         np.fill_diagonal(predecessors, cycle_lengths.argmin(axis=1))
         return predecessors
+
+
+def _pass_through(problem: rb.Problem) -> Iterator[State]:
+    """Yield the state once the paths may pass through each further node."""
+    weights = matrix_of(problem)
+    size = len(weights)
+    distance = np.where(weights > 0, weights, math.inf)  # [i, j]
+    np.fill_diagonal(distance, weights.diagonal())  # zero, unless there is a self-loop
+    predecessors = np.repeat(np.arange(size)[:, None], size, axis=1)  # [i, j] starts as i
+    for k in range(size):
+        # NumPy does the textbook's loops over i and j at once.
+        through_k = distance[:, k, None] + distance[k]  # distance[i, k] + distance[k, j]
+        is_shorter = through_k < distance
+        predecessors = np.where(is_shorter, predecessors[k], predecessors)
+        distance = np.minimum(distance, through_k)
+        yield {"node": k, "distance": distance, "predecessor": predecessors}
 
 
 @rb.hookimpl

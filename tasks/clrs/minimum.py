@@ -1,9 +1,11 @@
 """The minimum."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import reasoning_bench as rb
 
+from .._steps import State, after_the_start, last
 from ._arrays import column
 from ._base import published
 from ._values import Keyed
@@ -27,12 +29,25 @@ class Minimum(Keyed):
 
     def solve(self, problem: rb.Problem) -> int:
         """Go through the keys, and remember the smallest so far."""
-        keys = column(problem, 0)
-        smallest = 0
-        for index in range(1, len(keys)):
-            if keys[index] < keys[smallest]:
-                smallest = index
-        return smallest
+        return int(last(_scan(problem))["smallest"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow the key that is looked at, and the smallest so far."""
+        return {"key": rb.Pointer(), "smallest": rb.Pointer()}
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each key after the first."""
+        return after_the_start(_scan(problem))
+
+
+def _scan(problem: rb.Problem) -> Iterator[State]:
+    """Yield the state after each key."""
+    keys = column(problem, 0)
+    smallest = 0
+    for index, key in enumerate(keys):
+        if key < keys[smallest]:
+            smallest = index
+        yield {"key": index, "smallest": smallest}
 
 
 @rb.hookimpl

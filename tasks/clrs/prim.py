@@ -1,17 +1,21 @@
 """The minimum spanning tree, by Prim's algorithm."""
 
 import heapq
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 import reasoning_bench as rb
 
+from .._steps import State, last, with_reached
 from ._arrays import Ints
 from ._base import published
 from ._graphs import Graph
 from ._spanning_trees import SpanningTree
 from ._views import neighbours_of, pointers_from_scipy, source_of, sparse_of
+from ._weights import TOLERANCE
 
 
 @dataclass(frozen=True)
@@ -26,21 +30,21 @@ class RootedSpanningTree(SpanningTree):
 
     def algorithm(self, problem: rb.Problem) -> Ints:
         """Grow a tree from the source, always by the lightest edge that leaves it."""
-        neighbours = neighbours_of(problem)
-        source = source_of(problem)
-        parents = np.arange(len(neighbours))
-        in_tree = set()
-        queue = [(0.0, source, source)]  # a heap of edges: weight, node, parent
-        while queue:
-            _, node, parent = heapq.heappop(queue)
-            if node in in_tree:  # a lighter edge got there first
-                continue
-            in_tree.add(node)
-            parents[node] = parent
-            for neighbour, weight in neighbours[node].items():
-                if neighbour not in in_tree:
-                    heapq.heappush(queue, (weight, neighbour, node))
-        return parents
+        return np.asarray(last(_grow(problem))["parent"])
+
+    def trace_kinds(self) -> dict[str, rb.Answer]:
+        """Follow the tree, its newest node, and each node's lightest edge to it."""
+        return {
+            "node": rb.Pointer(),
+            "in_tree": rb.Mask(per="node"),
+            "reached": rb.Mask(per="node"),
+            "distance": rb.Number(TOLERANCE, per="node"),
+            "parent": self.answer(),
+        }
+
+    def trace(self, problem: rb.Problem) -> Iterator[State]:
+        """Take a step for each node that joins the tree."""
+        return with_reached(_grow(problem))
 
     def solve(self, problem: rb.Problem) -> Ints:
         """Find the minimum spanning forest with SciPy, and walk it from the source."""
@@ -60,6 +64,29 @@ class Prim(RootedSpanningTree, Graph):
 
     name = "clrs-prim"
     published = published(triplet_gmpnn=86.4, g_forgetnet=95.2, general_block=98.9)
+
+
+def _grow(problem: rb.Problem) -> Iterator[State]:
+    """Yield the state after each node has joined the tree, and offered its edges."""
+    neighbours = neighbours_of(problem)
+    source = source_of(problem)
+    parents = list(range(len(neighbours)))
+    in_tree = [False] * len(neighbours)
+    distance = [math.inf] * len(neighbours)  # from the tree
+    distance[source] = 0.0
+    queue = [(0.0, source)]  # a heap of distances and their nodes
+    while queue:
+        _, u = heapq.heappop(queue)
+        if in_tree[u]:  # a lighter edge got there first
+            continue
+        in_tree[u] = True
+        for v, weight in neighbours[u].items():
+            # Of two edges with one weight, that from the lower number wins.
+            if not in_tree[v] and (weight, u) < (distance[v], parents[v]):
+                distance[v] = weight
+                parents[v] = u
+                heapq.heappush(queue, (weight, v))
+        yield {"node": u, "in_tree": in_tree, "distance": distance, "parent": parents}
 
 
 @rb.hookimpl

@@ -34,7 +34,7 @@ def data_set(*traces):
 def test_the_tables_name_the_arrays_of_each_class():
     assert set(INPUTS) == set(inspect.signature(rb.Problems).parameters)
     assert set(PROBLEM_INPUTS) == {field.name for field in dataclasses.fields(rb.Problem)}
-    assert set(BATCH_INPUTS) == {field.name for field in dataclasses.fields(rb.Batch)}
+    assert {*BATCH_INPUTS, "trace"} == {field.name for field in dataclasses.fields(rb.Batch)}
 
 
 def test_a_field_with_steps_is_joined_and_unpadded():

@@ -31,6 +31,13 @@ Head = Literal["problem", "node", "pair", "edge", "link", "edge-to-node", "pair-
 Drawing = Literal["value", "highlight", "arrow"]
 
 
+class RefusedAnswer(InputError):
+    """An answer that its kind does not allow."""
+
+    problem: int  # its index
+    fault: str  # the answer and the rule that it breaks
+
+
 class Answer:
     """The kind of one output of a task.
 
@@ -133,7 +140,10 @@ class Answer:
         answer = f"the answer {values[index]}"
         if place:
             answer += f" at {self.per} {', '.join(map(str, place))}"
-        raise InputError(f"problem {problem} has {answer}, but {rule}")
+        error = RefusedAnswer(f"problem {problem} has {answer}, but {rule}")
+        error.problem = int(problem)
+        error.fault = f"{answer}, but {rule}"
+        raise error
 
     # What counts as right
 
@@ -191,6 +201,11 @@ class Answer:
     def score_axes(self) -> tuple[str, ...]:
         """Name the axes of the scores: `node`, `edge`, or `link` for the edges and then nodes."""
         return self.axes
+
+    @property
+    def needs_edges(self) -> bool:
+        """Tell whether only a graph can have such an answer."""
+        return "edge" in self.score_axes or "link" in self.score_axes
 
     @property
     def head(self) -> Head:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from reasoning_bench.contracts.recipe import TRACE_KEYS
 from reasoning_bench.reporting.building.notes import table_notes
 from reasoning_bench.reporting.building.shifts import shift_table
 from reasoning_bench.reporting.document import (
@@ -142,7 +143,9 @@ def _time(row: Row) -> str:
 def _settings(comparison: Comparison) -> list[Setting]:
     """List what it takes to run the comparison again."""
     setup = setup_of(comparison)
-    shared_recipe = {key: value for key, value in comparison.recipe.items() if key != "lr"}
+    shared_recipe = {
+        key: value for key, value in comparison.recipe.items() if key not in ("lr", *TRACE_KEYS)
+    }
     settings = [
         Setting(f"Task, version {setup.task_version}", [_assignments(setup.task_parameters)]),
         Setting("Recipe", [_assignments(shared_recipe)]),
@@ -150,7 +153,7 @@ def _settings(comparison: Comparison) -> list[Setting]:
     for row in comparison.rows:
         values = "made elsewhere"
         if not row.made_elsewhere:
-            values = _assignments(row.values | {"lr": row.learning_rate})
+            values = _assignments(row.values | row.own_keys)
         settings.append(Setting(row.label, [values]))
 
     machines = [f"{device}, {hardware}" for device, hardware in setup.machines]

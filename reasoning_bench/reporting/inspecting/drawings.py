@@ -59,7 +59,7 @@ def draw_problems(panels: Sequence[Panel], hints: Hints, kinds: Kinds, title: st
     pair_outputs = [name for name, kind in kinds.items() if kind.per == "pair"]
     if pair_outputs:
         most_objects = max(layout.size for layout in layouts)
-        matrix_side = min(6.0, max(2.0, 0.19 * most_objects))
+        matrix_side = matrix_inches(most_objects)
         widths += [matrix_side] * len(pair_outputs)
         height = max(height, matrix_side)
 
@@ -71,6 +71,27 @@ def draw_problems(panels: Sequence[Panel], hints: Hints, kinds: Kinds, title: st
         matrix_axes = dict(zip(pair_outputs, beside, strict=True))
         _Drawing(axes, panel, layout).draw(kinds, matrix_axes)
     return figure
+
+
+def draw_one_output(axes: Axes, panel: Panel, layout: Layout, name: str, kind: Answer) -> None:
+    """Draw a problem with just one output, or for an answer per pair only its matrix."""
+    if kind.per == "pair":
+        _draw_matrix(axes, _output_of(panel, name, kind))
+    else:
+        _Drawing(axes, panel, layout).draw({name: kind}, {})
+    if kind.per != "problem":  # which has its name and its value in the title
+        axes.set_title(printable(f"{panel.title}; {name}"), color=ANSWER, fontsize=8)
+
+
+def matrix_inches(objects: int) -> float:
+    """Choose the side of the matrix of an answer per pair."""
+    return min(6.0, max(2.0, 0.19 * objects))
+
+
+def _output_of(panel: Panel, name: str, kind: Answer) -> _Output:
+    truth = panel.answer[name]
+    predicted = (panel.prediction or panel.answer)[name]
+    return _Output(name, kind, truth, predicted, kind.mistakes(predicted, truth))
 
 
 def _titled_figure(width: float, height: float, title: str) -> Figure:
@@ -102,11 +123,8 @@ class _Drawing:
         if panel.problem.context is not None:
             self.title_parts.append(f"context: {', '.join(map(number, panel.problem.context))}")
 
-        prediction = panel.prediction or panel.answer
         for name, kind in kinds.items():
-            truth = panel.answer[name]
-            predicted = prediction[name]
-            output = _Output(name, kind, truth, predicted, kind.mistakes(predicted, truth))
+            output = _output_of(panel, name, kind)
             if kind.per == "problem":
                 self._per_problem(output)
             elif kind.per == "node":

@@ -10,12 +10,14 @@ from rich.console import RenderableType
 
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.data.labelled import Labelled, as_given
+from reasoning_bench.errors import InputError
 from reasoning_bench.reporting.document import Document, Section
 from reasoning_bench.reporting.figures import canvas
 from reasoning_bench.reporting.inspecting import sections
 from reasoning_bench.reporting.inspecting.graph_measures import degrees, depths
 from reasoning_bench.reporting.inspecting.growth import Growth, SizeTrial
 from reasoning_bench.reporting.inspecting.mistakes import Mistakes, WrongProblem
+from reasoning_bench.reporting.inspecting.rounds import Rounds
 from reasoning_bench.reporting.json_output import JsonObject
 from reasoning_bench.reporting.renderers import terminal
 from reasoning_bench.reporting.text import rendered
@@ -36,6 +38,7 @@ class Inspection:
         hints: The task's hints, which name the columns.
         count: How many of the wrong problems to show.
         explanation: What the architecture says that its weights compute.
+        watch: Follows the network's rounds on a wrong problem, or given None on a training problem.
 
     Attributes:
         problems: The split's problems.
@@ -66,10 +69,12 @@ class Inspection:
         hints: Hints,
         count: int,
         explanation: Sequence[str] = (),
+        watch: Callable[[WrongProblem | None], Rounds | None] | None = None,
     ) -> None:
         self._title = title
         self._kinds = data.kinds
         self._grow = grow
+        self._watch = watch
         self._hints = hints
         self._count = count
         self.explanation = list(explanation)
@@ -151,14 +156,24 @@ class Inspection:
             return None
         return _problem_json(self._smallest[0])
 
+    @property
+    def rounds(self) -> JsonObject | None:
+        """For a network with rounds, what each does on the smallest wrong problem, or on any other.
+
+        It holds the problem's `objects`, the `steps` of its trace, and the round after which the
+        state has settled as `settled_after`. Under `each` is every round's `change` of the state,
+        and the share of right values in each of the `outputs` and the `traces`.
+        """
+        return None if self._rounds is None else self._rounds.to_json()
+
     def to_json(self) -> JsonObject:
         """Return the object that `inspect --json` prints.
 
         Returns:
             `accuracy`, `metric`, `exact`, the number of `problems`, the four tables, `wrong`,
-            `declined`, `explanation`, `growth`, `largest_right` and `counterexample`. Under
-            `mistakes` are the inputs, answer and prediction of the split's smallest wrong problems.
-            A prediction that was missing or malformed is null.
+            `declined`, `explanation`, `growth`, `largest_right`, `counterexample` and `rounds`.
+            Under `mistakes` are the inputs, answer and prediction of the split's smallest wrong
+            problems. A prediction that was missing or malformed is null.
         """
         return {
             "accuracy": self.accuracy,
@@ -176,6 +191,7 @@ class Inspection:
             "growth": self.growth,
             "largest_right": self.largest_right,
             "counterexample": as_json(self.counterexample),
+            "rounds": self.rounds,
         }
 
     def save(self, path: str | Path) -> Path:
@@ -207,6 +223,26 @@ class Inspection:
         canvas.save(partial(draw_problems, panels, self._hints, self._kinds, heading), file)
         return file
 
+    def save_rounds(self, path: str | Path) -> Path:
+        """Draw the network's answer after each round, beside the task's trace if it has one.
+
+        Args:
+            path: A file that ends in .png, .svg or .pdf.
+
+        Returns:
+            The file that was written.
+
+        Raises:
+            InputError: If the ending is none of those, or the network has no rounds.
+        """
+        from reasoning_bench.reporting.inspecting.rounds_drawing import draw_rounds
+
+        if self._rounds is None:
+            raise InputError("there are no rounds to draw, as no rb.nn.EncodeProcessDecode answers")
+        file = Path(path).expanduser()
+        canvas.save(partial(draw_rounds, self._rounds, self._hints, self._title), file)
+        return file
+
     def __rich__(self) -> RenderableType:
         if self._mistakes is None:
             declined = f"The network declines this split: {self.declined}"
@@ -217,6 +253,8 @@ class Inspection:
             parts.append(Section(title="What it has learnt", paragraphs=self.explanation))
         parts += sections.growth_sections(self._growth)
         parts += [sections.problem_section(wrong, self._hints) for wrong in self._smallest]
+        if self._rounds is not None:
+            parts.append(self._rounds.section())
         parts += sections.conclusion_sections(self._growth, next(iter(self._smallest), None))
         return terminal.render(Document(parts))
 
@@ -226,6 +264,10 @@ class Inspection:
     @cached_property
     def _growth(self) -> Growth:
         return self._grow()
+
+    @cached_property
+    def _rounds(self) -> Rounds | None:
+        return None if self._watch is None else self._watch(next(iter(self._smallest), None))
 
     @cached_property
     def _smallest(self) -> list[WrongProblem]:

@@ -5,13 +5,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reasoning_bench.contracts.recipe import Recipe, departures
+from reasoning_bench.contracts.recipe import TRACE_KEYS, Recipe, departures, trace_keys_in
 from reasoning_bench.specs import syntax
 from reasoning_bench.store.labels import FIRST_FRESH_SEED, Run
 from reasoning_bench.store.record import Record
 
 # Recipe keys in which the cells of one comparison may differ.
-FREE_KEYS = ("lr", "harder_size", "threads", "capture", "tf32")
+FREE_KEYS = ("lr", "harder_size", "threads", "capture", "tf32", *TRACE_KEYS)
+
+OwnKeys = tuple[tuple[str, object], ...]
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,12 @@ def task_number(label: str) -> str:
     """Give the number by which the planner tells apart tasks that would have the same label."""
     _, _, number = label.partition(" #")
     return number
+
+
+def own_keys(recipe: Mapping[str, Any]) -> OwnKeys:
+    """Select the keys of a recipe by which rows of one architecture and one table can differ."""
+    rate = {"lr": recipe["lr"]} if "lr" in recipe else {}
+    return tuple((rate | trace_keys_in(recipe)).items())
 
 
 def shared_recipe(cell: Record, ignoring: Sequence[str] = ()) -> dict[str, object]:

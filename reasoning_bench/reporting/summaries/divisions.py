@@ -13,7 +13,7 @@ def division_of(rows: Sequence[Row]) -> Division:
     So are tuned rows that differ in their number of trials.
     """
     loosest = max((row.division for row in rows), key=DIVISIONS.index)
-    configurations = {repr((row.values, row.learning_rate)) for row in rows}
+    configurations = {repr((row.values, row.own_keys)) for row in rows}
     if loosest == "fixed" and len(configurations) > 1:
         return "open"
     trials = {row.division_note for row in rows if row.division_note}

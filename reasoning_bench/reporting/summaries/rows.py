@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from reasoning_bench.contracts.division import Division
-from reasoning_bench.reporting.summaries.cells import first_asked, fits
+from reasoning_bench.reporting.summaries.cells import first_asked, fits, own_keys
 from reasoning_bench.reporting.summaries.statistics import (
     Estimate,
     Interval,
@@ -141,7 +141,7 @@ class Row:
 
     def matches(self, label: str) -> bool:
         """Tell whether this architecture has the name, and all the values, that a spec gives."""
-        return fits(label, self.name, {"lr": self.learning_rate} | self.values)
+        return fits(label, self.name, self.own_keys | self.values)
 
     def published(self) -> PublishedScore | None:
         """Find the published score of this architecture on the task."""
@@ -160,9 +160,9 @@ class Row:
         return self.first.labels.preset
 
     @property
-    def learning_rate(self) -> float | None:
-        """The recipe's learning rate."""
-        return self.first.spec.recipe.get("lr")
+    def own_keys(self) -> dict[str, object]:
+        """The recipe's learning rate, and any keys on traces that it sets."""
+        return dict(own_keys(self.first.spec.recipe))
 
     @property
     def made_elsewhere(self) -> bool:
