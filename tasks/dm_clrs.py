@@ -68,7 +68,8 @@ class DmClrs(rb.Task):
     aligned = "triples"
     reference = "gnn-recurrent"
     headline = "more-objects"
-    problems_per_draw = 16
+    problems_per_draw = 4
+    problems_per_plan = 4  # one convex hull of 64 points takes seconds to draw
 
     algorithm: Algorithm
     sizes: tuple[Annotated[int, rb.Range(4, 256)], ...] = (4, 7, 11, 13, 16)

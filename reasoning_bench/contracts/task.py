@@ -56,6 +56,8 @@ class Task:
         published: Published scores, which tables show beside those measured here.
         headline: The split on which gaps are stated: "test" or one of the harder ones.
         problems_per_draw: The `count` that `sample` is asked for. Lower it for large problems.
+        problems_per_plan: The most examples that are drawn to plan a run. Lower it if drawing is
+            slow.
 
     Example:
         >>> from dataclasses import dataclass
@@ -84,6 +86,7 @@ class Task:
     published: ClassVar[Sequence[Published]] = ()
     headline: ClassVar[str] = "test"
     problems_per_draw: ClassVar[int] = 1_000
+    problems_per_plan: ClassVar[int] = 256
 
     def __init_subclass__(cls, **options: object) -> None:
         """Let a parameter have a method's name. `dataclass` would take the method for a default."""

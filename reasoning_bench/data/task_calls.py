@@ -14,9 +14,7 @@ from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.data.validation import checked
 from reasoning_bench.errors import InputError, blamed_on
 
-# The limits of `example_problems`.
-EXAMPLE_PROBLEMS = 256
-EXAMPLE_BYTES = 2**20
+EXAMPLE_BYTES = 2**20  # the limit of `example_problems`
 # A draw that would be larger is cut down. The limits decide the data, so no machine changes them.
 MOST_DRAW_BYTES = 2**29
 CUT_DRAW_BYTES = 2**24
@@ -96,7 +94,7 @@ def example_problems(task: Task, problems: int) -> Labelled:
         return whole
     first = _draw_examples(task, 1)
     memory_needed(task.name, first, problems)
-    count = min(EXAMPLE_PROBLEMS, 1 + EXAMPLE_BYTES // first.nbytes())
+    count = min(task.problems_per_plan, 1 + EXAMPLE_BYTES // first.nbytes())
     examples = first if count == 1 else _draw_examples(task, count)
     memory_needed(task.name, examples, problems)
     return examples
