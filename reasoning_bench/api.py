@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, Unpack
 
 from reasoning_bench.contracts.task import Task
+from reasoning_bench.data.tracing import fit_tracing
 from reasoning_bench.elsewhere import store_predictions
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution.dry_run import dry_run
@@ -283,7 +284,10 @@ def dataset(
     _name_unused_options("dataset", options, DATA_OPTIONS)
     planner = Planner(_request_with_task(task, None, options))
     chosen = OneSplit(planner.only_task(), split, seed)
-    return EncodedSplit(chosen.data, chosen.ordinary, chosen.prepared.hints, chosen.traced)
+    prepared = chosen.prepared
+    tracing = fit_tracing(prepared.task, chosen.ordinary.splits["train"].problems, prepared.recipe)
+    units = tracing.units if tracing else {}
+    return EncodedSplit(chosen.data, chosen.ordinary, prepared.hints, chosen.traced, units)
 
 
 @_lists_options(DATA_OPTIONS)

@@ -1,19 +1,26 @@
 """Watching a stored network's rounds on one problem."""
 
+import logging
+
 import torch
 from torch import Tensor, nn
 
+from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.batch import Batch
 from reasoning_bench.contracts.fields import Array
+from reasoning_bench.contracts.problems import Problems
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.data.traces import trace_kinds_of, traces_of
+from reasoning_bench.errors import InputError
 from reasoning_bench.nn.recurrent import Encoded, EncodeProcessDecode
 from reasoning_bench.reporting.inspecting.rounds import Round, Rounds
 from reasoning_bench.training.device_split import on_device
 from reasoning_bench.training.outputs import checked_outputs
 from reasoning_bench.training.stored_model import StoredModel
 from reasoning_bench.training.traces import TaskTraces, predicted_state
+
+logger = logging.getLogger(__name__)
 
 CPU = torch.device("cpu")
 TINY = 1e-12
@@ -33,14 +40,19 @@ def watch(stored: StoredModel, task: Task, one: Labelled, name: str) -> Rounds |
     if not watcher.rounds:
         return None
 
-    trace_kinds = trace_kinds_of(task)
-    states = []
-    if trace_kinds:
-        trace = traces_of(task, one.problems)
-        states = [trace.state(0, step) for step in range(trace.steps[0])]
-    return Rounds(
-        name, one.problems[0], one.kinds, one.answer(0), watcher.rounds, trace_kinds, states
-    )
+    kinds, states = _trace_of(task, one.problems)
+    return Rounds(name, one.problems[0], one.kinds, one.answer(0), watcher.rounds, kinds, states)
+
+
+def _trace_of(task: Task, one: Problems) -> tuple[Kinds, list[dict[str, Array]]]:
+    """Give the kinds and the states of a problem's trace, if its task has a sound one."""
+    try:
+        if trace_kinds_of(task):
+            trace = traces_of(task, one)
+            return trace.kinds, [trace.state(0, step) for step in range(trace.steps[0])]
+    except InputError as error:
+        logger.warning("The rounds are shown without a trace, because of %s", error)
+    return {}, []
 
 
 class _Watcher:

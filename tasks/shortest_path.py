@@ -96,7 +96,7 @@ class ShortestPath(rb.Task):
 
     def trace_kinds(self) -> dict[str, rb.Answer]:
         """Follow which nodes have been reached, and the shortest distance found to each."""
-        return {"reached": rb.Mask(per="node"), "distance": self.answer()}
+        return {"reached": rb.Mask(per="node"), "distance": rb.Number(0.5, per="node")}
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:
         """Take a step for each pass over the edges that shortens a path."""

@@ -22,13 +22,14 @@ from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.trace_files import by_array_name
 from reasoning_bench.data.traces import trace_kinds_of, traces_of
 from reasoning_bench.errors import InputError
+from reasoning_bench.plugins.configured import is_built_in
 
 PATIENCE = 20.0  # seconds, for one problem's trace
 
 
 def find_faulty_trace(task: Task) -> Finding | None:
     """Make the traces of problems, smallest first, until the time is up."""
-    if not trace_kinds_of(task):
+    if _inherits_its_trace(task) or not trace_kinds_of(task):
         return None
     problems = draw_some(task).problems
     deadline = time.monotonic() + SOLVING_SECONDS
@@ -37,6 +38,12 @@ def find_faulty_trace(task: Task) -> Finding | None:
         if finding is not None or time.monotonic() > deadline:
             return finding
     return None
+
+
+def _inherits_its_trace(task: Task) -> bool:
+    """Tell whether a user's task leaves its kinds to a built-in, whose trace need not suit it."""
+    module = getattr(task.trace_kinds, "__module__", "")
+    return module.startswith("reasoning_bench.") and not is_built_in(task)
 
 
 def _find_in(task: Task, one: Problems) -> Finding | None:

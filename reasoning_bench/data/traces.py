@@ -21,6 +21,7 @@ from reasoning_bench.errors import InputError, blamed_on
 # A trace is taken to be endless beyond the larger of these.
 MOST_STEPS = 10_000
 MOST_STEPS_PER_PAIR = 4
+STEPS_CHECKED = 256  # at a time, as each needs a copy of its problem
 
 # One problem's trace: for each variable [steps, *axes], in floats, and infinite where unscored.
 States = dict[str, Array]
@@ -161,14 +162,18 @@ def _checked(name: str, kind: Answer, values: Array, scored: Array, problems: Pr
         _, step, *_ = np.argwhere(np.isnan(values))[0]
         raise InputError(f"at step {step + 1}, {name!r} holds NaN or None; mask what has no value")
     count, steps, *axes = values.shape
-    by_step = (count * steps, *axes)
-    owners = problems[np.arange(count).repeat(steps)]
-    try:
-        checked = kind.checked(values.reshape(by_step), scored.reshape(by_step), owners)
-    except RefusedAnswer as refused:
-        step = refused.problem % steps
-        raise InputError(f"at step {step + 1}, {name!r} has {refused.fault}") from None
-    return checked.reshape(values.shape)
+    owners = np.arange(count).repeat(steps)
+    by_step = values.reshape(len(owners), *axes)
+    scored = scored.reshape(by_step.shape)
+    checked = []
+    for first in range(0, len(owners), STEPS_CHECKED):
+        rows = slice(first, first + STEPS_CHECKED)
+        try:
+            checked.append(kind.checked(by_step[rows], scored[rows], problems[owners[rows]]))
+        except RefusedAnswer as refused:
+            step = (first + refused.problem) % steps
+            raise InputError(f"at step {step + 1}, {name!r} has {refused.fault}") from None
+    return np.concatenate(checked).reshape(values.shape)
 
 
 def refuse_edges_of_sets(kinds: Kinds, problems: Problems) -> None:

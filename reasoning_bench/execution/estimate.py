@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from reasoning_bench.data.task_calls import EXAMPLE_PROBLEMS
 from reasoning_bench.execution.jobs import Job, Outcome
 from reasoning_bench.execution.local import WORKER_BYTES
 from reasoning_bench.planning.cells import Cell, Pairing
@@ -54,7 +53,7 @@ def timing_job(pairing: Pairing) -> Job[StepCost]:
     arguments = {
         "task": pairing.prepared.configured.packed,
         "architecture": pairing.architecture.packed,
-        "examples": pairing.prepared.examples.take(slice(EXAMPLE_PROBLEMS)),
+        "examples": pairing.prepared.examples.take(slice(pairing.prepared.task.problems_per_plan)),
         "harder_examples": harder_examples,
     }
     return Job(time_steps, pairing.recipe, arguments)

@@ -17,7 +17,12 @@ from reasoning_bench.planning.graph_tasks import GivenGraphs, GraphTasks, given_
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.planning.request import Request
 from reasoning_bench.planning.suggestions import Suggestions, Values
-from reasoning_bench.planning.trace_keys import in_words, with_traces_to_follow, without_idle_keys
+from reasoning_bench.planning.trace_keys import (
+    in_words,
+    warn_of_idle_keys,
+    with_traces_to_follow,
+    without_idle_keys,
+)
 from reasoning_bench.plugins.configured import (
     ConfiguredPlugin,
     changed_values,
@@ -193,6 +198,7 @@ class Planner:
     def cells(self, pairings: Sequence[Pairing], seeds: Sequence[int] | None = None) -> list[Cell]:
         """Give each pairing its seeds, and keep this shard's share of the cells."""
         pairings = with_traces_to_follow(pairings, tasks_are_named=bool(self.tasks))
+        warn_of_idle_keys(pairings)
         pairings = within_division(pairings, self.request.division, self._named)
         seeds = seeds or self.request.seed_list()
         count = len(pairings) * len(seeds)

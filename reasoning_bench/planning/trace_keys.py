@@ -6,22 +6,36 @@ from dataclasses import asdict, replace
 
 from reasoning_bench.contracts.recipe import Recipe, trace_keys_in
 from reasoning_bench.data.traces import required_trace_kinds, trace_kinds_of
+from reasoning_bench.errors import blamed_on
 from reasoning_bench.planning.cells import Pairing
 
 logger = logging.getLogger(__name__)
 
-KEYS_IN_USE = {"none": (), "decoded": ("trace_weight", "true_steps")}  # "fed" uses all
+# For each value of `traces`, the keys that have no effect with it.
+IDLE_KEYS = {
+    "none": ("trace_weight", "teacher_forcing", "true_steps"),
+    "decoded": ("teacher_forcing",),
+    "fed": (),
+}
 
 
 def without_idle_keys(recipe: Recipe) -> Recipe:
-    """Put back the keys that have no effect, so that they make no new cell, and say so."""
-    if recipe.traces == "fed":
-        return recipe
-    for key in trace_keys_in(asdict(recipe)):
-        if key not in ("traces", *KEYS_IN_USE[recipe.traces]):
-            logger.warning("%s has no effect with traces=%s.", key, recipe.traces)
-            recipe = replace(recipe, **{key: getattr(Recipe, key)})
-    return recipe
+    """Put back the keys that have no effect, so that they make no new cell."""
+    defaults = {key: getattr(Recipe, key) for key in IDLE_KEYS[recipe.traces]}
+    return replace(recipe, **defaults)
+
+
+def warn_of_idle_keys(pairings: Sequence[Pairing]) -> None:
+    """Name each key that was set, and has no effect on any of these pairings."""
+    asked: set[str] = set()
+    in_use = {"traces"}
+    for pairing in pairings:
+        asked |= set(trace_keys_in(asdict(pairing.prepared.recipe)))
+        asked |= set(trace_keys_in(pairing.architecture.trace_keys))
+        in_use |= set(trace_keys_in(asdict(pairing.recipe)))
+    for key in sorted(asked - in_use):
+        needed = "fed" if key in IDLE_KEYS["decoded"] else "decoded or traces=fed"
+        logger.warning("%s has no effect without traces=%s.", key, needed)
 
 
 def in_words(recipe: Recipe) -> str:
@@ -42,6 +56,9 @@ def with_traces_to_follow(pairings: Sequence[Pairing], tasks_are_named: bool) ->
     """
     asking = [pairing for pairing in pairings if pairing.recipe.traces != "none"]
     unserved = [pairing for pairing in asking if not trace_kinds_of(pairing.prepared.task)]
+    for pairing in asking:
+        if pairing.recipe.true_steps and pairing not in unserved:
+            _require_steps_of_all_splits(pairing)
     if not unserved:
         return list(pairings)
     if tasks_are_named or unserved == asking:
@@ -49,3 +66,9 @@ def with_traces_to_follow(pairings: Sequence[Pairing], tasks_are_named: bool) ->
     tasks = dict.fromkeys(pairing.labels.task for pairing in unserved)
     logger.warning("These tasks have no traces to train on: %s.", ", ".join(tasks))
     return [pairing for pairing in pairings if pairing not in unserved]
+
+
+def _require_steps_of_all_splits(pairing: Pairing) -> None:
+    for name, split in pairing.prepared.harder.items():
+        with blamed_on(f"true_steps needs the traces of the split {name!r}"):
+            required_trace_kinds(split.task)

@@ -16,6 +16,7 @@ def comparable(found: list[Record]) -> tuple[list[Record], list[SetAside]]:
     set_aside = []
     for table in by_setting(_newest_first(_without_mended_failures(found))):
         set_aside += _take_out(table, list(_on_other_data(table)))
+        set_aside += _take_out(table, list(_on_other_traces(table)))
         set_aside += _take_out(table, list(_by_another_metric(table)))
         if not table:
             continue
@@ -86,6 +87,14 @@ def _on_other_data(table: list[Record]) -> Iterator[SetAside]:
         seed_last_used = newest[record.spec.seed].asked
         is_from_before = seed_last_used <= last_old or seed_last_used < first_new
         if is_from_before or record.identity in stale_identities:
+            yield SetAside(record, "trained on other data")
+
+
+def _on_other_traces(table: list[Record]) -> Iterator[SetAside]:
+    """Find the cells that trained on other traces than the newest that trained on any."""
+    traced = [record for record in table if record.spec.traces is not None]
+    for record in traced:
+        if record.spec.traces != traced[0].spec.traces:
             yield SetAside(record, "trained on other data")
 
 

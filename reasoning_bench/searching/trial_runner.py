@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
+from reasoning_bench.data.traces import required_trace_kinds
 from reasoning_bench.execution.interrupted import Interrupted
 from reasoning_bench.execution.runner import Runner
 from reasoning_bench.planning.cells import Cell
@@ -47,6 +48,8 @@ class TrialRunner:
 
         steps = contest.short_steps if is_short else contest.full_steps
         pairing = self.planner.pairing(contest.prepared, label).with_recipe(steps=steps)
+        if pairing.recipe.traces != "none":
+            required_trace_kinds(contest.prepared.task)
         return Cell(pairing.with_labels(division="open", division_note=TRIED), TRIAL_SEED)
 
     def _run(self, waves: Mapping[Contest, Wave], is_short: bool) -> dict[Contest, list[Trial]]:

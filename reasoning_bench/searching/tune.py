@@ -116,7 +116,7 @@ def _outcome(planner: Planner, contest: Contest, label: str) -> dict[str, Any]:
         chosen = replace(spec, values={**spec.values, **winner.values})
         architecture = choose(planner.registry.architectures, chosen)
         outcome["score"] = winner.score
-        outcome["values"] = changed_values(architecture.plugin)
+        outcome["values"] = {**changed_values(architecture.plugin), **architecture.trace_keys}
         if architecture.lr is not None:
             outcome["values"]["lr"] = architecture.lr
     return outcome

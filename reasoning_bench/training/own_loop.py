@@ -9,15 +9,15 @@ from torch import Tensor, nn
 
 from reasoning_bench.contracts.answers import Kinds
 from reasoning_bench.contracts.batch import Batch
+from reasoning_bench.contracts.feature import Feature
 from reasoning_bench.contracts.hints import Hints
-from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import Dataset
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled, array_name, as_given
 from reasoning_bench.data.trace_files import STEPS, by_array_name
-from reasoning_bench.data.traces import count_steps, traces_of
-from reasoning_bench.data.tracing import fit_tracing, standardised
+from reasoning_bench.data.traces import count_steps, required_trace_kinds, traces_of
+from reasoning_bench.data.tracing import standardised
 from reasoning_bench.training.device_split import on_device
 from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.network import device_of
@@ -38,7 +38,8 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
         hints: The task's hints.
         traced: The split's task, if the targets are to hold its traces. They are made when an item
             is asked for, as `trace_steps`, and for each variable `trace.NAME` [steps, ...] and
-            `trace_scored.NAME`. Numbers are standardised by the training set's traces.
+            `trace_scored.NAME`.
+        units: How the numbers in those traces are standardised.
 
     Attributes:
         shape: The `Shape` with which to build a network and its `rb.nn.Decoder`.
@@ -58,7 +59,12 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
     """
 
     def __init__(
-        self, split: Labelled, ordinary: Dataset, hints: Hints, traced: Task | None = None
+        self,
+        split: Labelled,
+        ordinary: Dataset,
+        hints: Hints,
+        traced: Task | None = None,
+        units: Mapping[str, Feature] = {},
     ) -> None:
         self._split = split
         self._hints = hints
@@ -69,13 +75,9 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
         self.answers = split.answers
         self.trace_kinds: Kinds = {}
         self._traced = traced
+        self._units = units
         if traced is not None:
-            tracing = fit_tracing(
-                traced, ordinary.splits["train"].problems, Recipe(traces="decoded")
-            )
-            assert tracing is not None
-            self.trace_kinds = tracing.kinds
-            self._units = tracing.units
+            self.trace_kinds = required_trace_kinds(traced)
             self._longest = int(count_steps(traced, split.problems).max(initial=1))
 
     def __len__(self) -> int:

@@ -50,6 +50,8 @@ def preflight(
     costs = footprints(spare, data, recipe.batch_size, mixed=bool(batch_norms(spare)))
     bucket = next(iter(costs))
     _refuse_a_cache(spare, new_network, data, bucket)
+    if data.trace_of is not None:
+        _refuse_a_loop_of_its_own(spare, data, bucket)
 
     fields_read = Watcher(spare, data.largest(bucket)).read
     reads_positions = "positions" in fields_read
@@ -103,6 +105,16 @@ def _refuse_a_cache(
             "its outputs depend on a batch that it saw before, as with PyG's cached=True; "
             "every batch here has other graphs, so turn the cache off"
         )
+
+
+@torch.no_grad()
+def _refuse_a_loop_of_its_own(spare: nn.Module, data: DeviceSplit, bucket: Bucket) -> None:
+    """Decline a subclass of the shell whose `forward` would ignore the traces."""
+    calls = []
+    with spare.get_submodule("tracer").register_forward_hook(lambda *_: calls.append(True)):
+        spare.eval()(data.largest(bucket))
+    if not calls:
+        raise Unsupported("it cannot take traces, as its forward() does not call the shell's")
 
 
 @torch.no_grad()

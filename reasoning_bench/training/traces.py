@@ -21,7 +21,9 @@ from reasoning_bench.store.evaluation import Evaluation, Outcomes, pack
 from reasoning_bench.training.device_split import TraceOf
 from reasoning_bench.training.evaluate import Evaluator
 
-PROBLEMS_SCORED = 1_000  # the first of each split
+# A split's traces are scored on its first problems, until either of these is reached.
+PROBLEMS_SCORED = 1_000
+VALUES_SCORED = 2**26
 MOST_VALUES = 2**22  # in the traces that are scored at one time, unless one problem has more
 
 
@@ -89,10 +91,15 @@ def _scores(
     """Score each variable as its kind would score an answer that held all the steps."""
     model.eval()
     counts: dict[str, list[Array]] = {name: [] for name in tracing.kinds}
+    values = 0
     for batch, problems in _batches(evaluator, tracing):
-        found = _counts(_predictions(model, batch, tracing), traces_of(task, problems))
+        traces = traces_of(task, problems)
+        found = _counts(_predictions(model, batch, tracing), traces)
         for name in counts:
             counts[name].append(found[name])
+            values += int(traces.scored[name].sum())
+        if values > VALUES_SCORED:
+            break
 
     scores = {}
     for name, kind in tracing.kinds.items():

@@ -112,6 +112,9 @@ class CellCheck:
             return
         if hashes.of_data(split.task, split.ordinary).inputs != self.record.spec.inputs:
             self.found.differences.append("the task encodes or judges otherwise than its hash says")
+        traces = self.record.spec.traces
+        if traces is not None and traces != split.prepared.traces_hash:
+            self.found.differences.append("the task has other traces than its hash says")
 
     def _check_size(self, cell: StoredCell) -> None:
         """Count the parameters again, if the network could be built to be scored."""

@@ -36,7 +36,7 @@ class BellmanFord(ShortestPathTree, Graph):
         return {
             "reached": rb.Mask(per="node"),
             "distance": rb.Number(TOLERANCE, per="node"),
-            "predecessor": self.answer(),
+            "predecessor": rb.Pointer(per="node", along_edges=True),
         }
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:

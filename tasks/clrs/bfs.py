@@ -37,7 +37,7 @@ class BreadthFirstTree(OnGraphs):
 
     def trace_kinds(self) -> dict[str, rb.Answer]:
         """Follow which nodes have been reached, and from where."""
-        return {"reached": rb.Mask(per="node"), "parent": self.answer()}
+        return {"reached": rb.Mask(per="node"), "parent": rb.Pointer(per="node", along_edges=True)}
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:
         """Take a step for each level."""

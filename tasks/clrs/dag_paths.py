@@ -46,7 +46,7 @@ class DagPaths(ShortestPathTree, Graph):
             "done": rb.Mask(per="node"),
             "reached": rb.Mask(per="node"),
             "distance": rb.Number(TOLERANCE, per="node"),
-            "predecessor": self.answer(),
+            "predecessor": rb.Pointer(per="node", along_edges=True),
         }
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:

@@ -37,7 +37,11 @@ class DepthFirstForest(OnGraphs):
 
     def trace_kinds(self) -> dict[str, rb.Answer]:
         """Follow the node at which the search is, and each node's colour and parent."""
-        return {"node": rb.Pointer(), "colour": rb.Classes(3, per="node"), "parent": self.answer()}
+        return {
+            "node": rb.Pointer(),
+            "colour": rb.Classes(3, per="node"),
+            "parent": rb.Pointer(per="node", along_edges=True),
+        }
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:
         """Take a step when the search reaches a node, and another when it leaves it."""

@@ -44,7 +44,7 @@ class FloydWarshall(Weighted, Graph):
             "node": rb.Pointer(),
             "reached": rb.Mask(per="pair"),
             "distance": rb.Number(TOLERANCE, per="pair"),
-            "predecessor": self.answer(),
+            "predecessor": rb.Pointer(per="pair"),
         }
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:

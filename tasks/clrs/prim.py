@@ -39,7 +39,7 @@ class RootedSpanningTree(SpanningTree):
             "in_tree": rb.Mask(per="node"),
             "reached": rb.Mask(per="node"),
             "distance": rb.Number(TOLERANCE, per="node"),
-            "parent": self.answer(),
+            "parent": rb.Pointer(per="node", along_edges=True),
         }
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:

@@ -42,7 +42,7 @@ class Sorting(Keyed):
 
     def trace_kinds(self) -> dict[str, rb.Answer]:
         """Follow the key that has just been inserted, and the order of all the keys."""
-        return {"key": rb.Pointer(), "predecessor": self.answer()}
+        return {"key": rb.Pointer(), "predecessor": rb.Pointer(per="node")}
 
     def trace(self, problem: rb.Problem) -> Iterator[State]:
         """Take a step for each key after the first."""

@@ -100,3 +100,11 @@ def test_a_data_loader_gets_padded_traces_if_it_asks():
         steps = targets["trace_steps"][index]
         assert targets["trace.seen"][index, :steps].tolist() == seen
         assert targets["trace_scored.hops"][index].sum() == np.sum(seen)
+
+
+def test_a_data_loader_gets_the_traces_of_a_second_file():
+    invoke("export", "--task", "clrs-prim", "--to", "a.npz", *TRACES)
+    invoke("export", "--task", "clrs-prim", "--to", "b.npz", "--split", "test", *TRACES)
+    options = {"tests": ["file:path=b.npz"], "recipe": {"traces": "decoded"}}
+    _, targets = rb.dataset("file:path=a.npz", "file:path=b.npz", **options)[0]
+    assert targets["trace.in_tree"].sum(1).max() == targets["trace_steps"]

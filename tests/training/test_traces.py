@@ -109,7 +109,7 @@ def test_an_answer_does_not_depend_on_its_batch_or_its_padding(architecture):
     np.testing.assert_allclose(alone, together, atol=1e-4)
 
 
-def test_without_traces_the_task_is_never_asked_for_them():
+def test_without_traces_the_task_is_never_asked_for_them(caplog):
     @dataclass(frozen=True)
     class Untouchable(Walk):
         def trace_kinds(self):
@@ -119,6 +119,7 @@ def test_without_traces_the_task_is_never_asked_for_them():
     assert cell["status"] == "done"
     assert "traces" not in cell["metrics"]["test"]
     assert cell["recipe"]["teacher_forcing"] == 0
+    assert caplog.text.count("teacher_forcing has no effect without traces=fed") == 1
 
 
 def test_a_plugin_keeps_its_own_use_of_the_new_names():
@@ -141,6 +142,33 @@ def test_an_architecture_outside_the_shell_declines():
     cell = cell_of(Walk, "gnn-max", traces="decoded")
     assert cell["status"] == "unsupported"
     assert "cannot take traces" in cell["reason"]
+
+
+def test_a_subclass_of_the_shell_with_its_own_loop_declines():
+    class Loop(rb.nn.EncodeProcessDecode):
+        def forward(self, batch):
+            encoded = self.encoder(batch)
+            return self.decoder(self.processor(encoded.initial_state, encoded), encoded, batch)
+
+    @dataclass(frozen=True)
+    class OwnLoop(OneRound):
+        def build(self, shape):
+            return Loop(*super().build(shape).children(), rounds=None)
+
+    assert "does not call the shell's" in cell_of(Walk, OwnLoop, traces="fed")["reason"]
+
+
+def test_a_row_on_earlier_traces_is_set_aside():
+    cell_of(Walk, traces="decoded")
+    cell_of(Backwards, traces="fed")
+    report = rb.report("runs").to_json()
+    assert [cell["recipe"]["traces"] for cell in report["cells"]] == ["fed"]
+    assert [left["reason"] for left in report["set_aside"]] == ["trained on other data"]
+
+
+def test_tuning_refuses_a_task_without_traces_before_any_trial():
+    with pytest.raises(rb.InputError, match="'maxdiff' has no traces"):
+        rb.tune("maxdiff", "bellman-ford", recipe={"traces": "fed"}, preset="smoke", to="t.yaml")
 
 
 def test_a_named_task_without_traces_is_refused():
