@@ -10,6 +10,7 @@ from itertools import count
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from reasoning_bench.contracts.architecture import Shape
 from reasoning_bench.contracts.batch import Batch, Trace
@@ -20,18 +21,19 @@ from reasoning_bench.nn.feedback import Feedback
 from reasoning_bench.nn.pair_states import objects_of_pairs
 from reasoning_bench.nn.settling import Round
 
-# A problem stops once the chance that its trace is still going on falls below this. It is low,
-# since a round too many does less harm than one too few.
-LEAST_CHANCE = 0.05
+# A problem stops once its trace has ended with this chance. It is high, since a round too many
+# does less harm than one too few.
+SURE = 0.95
 
 
 @dataclass(frozen=True, eq=False)
 class AfterRound:
-    """What is known after one round. A problem that has stopped keeps its last state."""
+    """What is known after one round."""
 
     state: Tensor
     scores: dict[str, Tensor]  # of each variable, if they were needed
-    stop: Tensor  # [batch], the log-odds that this was the last step, if no earlier one was
+    has_ended: Tensor  # [batch], the log-odds that the trace has no further step
+    was_running: Tensor  # [batch], false for a problem that had stopped before this round
 
 
 class Tracer(nn.Module):
@@ -64,39 +66,39 @@ class Tracer(nn.Module):
         self, one_round: Round, state: Tensor, batch: Batch
     ) -> tuple[Tensor, Tensor | None]:
         """Take all the rounds. Give the last state, and in training the loss on the way to it."""
-        trace = batch.trace
-        is_taught = self.training and trace is not None
-        needs_scores = is_taught and self.tracing.weight > 0
+        trace = batch.trace if self.training else None
+        needs_scores = trace is not None and self.tracing.weight > 0
+        last_state = state
         losses = []
         for step, after in enumerate(self.rounds(one_round, state, batch, needs_scores)):
-            state = after.state
-            if trace is not None and is_taught:
-                losses.append(_loss_of_stopping(after.stop, trace, step))
-                if needs_scores:
-                    losses.append(self._loss_of_state(after.scores, trace, step, batch))
+            last_state = _select(after.was_running, after.state, last_state)
+            if trace is not None:
+                losses.append(self._loss(after, trace, step, batch))
         if not losses:
-            return state, None
-        return state, torch.stack(losses).sum(0).mean()
+            return last_state, None
+        return last_state, torch.stack(losses).mean()
 
     def rounds(
         self, one_round: Round, state: Tensor, batch: Batch, needs_scores: bool
     ) -> Iterator[AfterRound]:
-        """Take a round for each step of the batch's trace, or without one until it stops."""
+        """Take a round for each step of the batch's trace, or without one until it stops.
+
+        A problem that has stopped keeps its state. In training it goes on with the rest of its
+        batch, so that the network learns to hold the last step and to see that it is past.
+        """
         last_round = self._last_rounds(batch)
-        chance_of_more = state.new_ones(len(state))
         is_running = torch.ones_like(batch.mask[:, 0])
-        other_axes = [1] * (state.dim() - 1)
         fed = state
         for step in count():
-            state = torch.where(is_running.view(-1, *other_axes), one_round(fed), state)
+            new_state = one_round(fed)
+            state = new_state if self.training else _select(is_running, new_state, state)
             scores = self.decode(state, batch) if needs_scores or self.tracing.fed else {}
-            stop = self._log_odds_of_stopping(state, batch)
-            yield AfterRound(state, scores, stop)
+            has_ended = self._log_odds_of_the_end(state, batch)
+            yield AfterRound(state, scores, has_ended, is_running)
 
             is_running = is_running & (step + 1 < last_round)
             if batch.trace is None:
-                chance_of_more = chance_of_more * torch.sigmoid(-stop)
-                is_running = is_running & (chance_of_more >= LEAST_CHANCE)
+                is_running = is_running & (has_ended.sigmoid() < SURE)
             if not is_running.any():
                 return
             fed = state
@@ -121,8 +123,8 @@ class Tracer(nn.Module):
         sizes = batch.mask.sum(1).tolist()
         return torch.tensor(list(map(self.tracing.most_rounds, sizes)), device=batch.mask.device)
 
-    def _log_odds_of_stopping(self, state: Tensor, batch: Batch) -> Tensor:
-        """Stop if no object has work left. The rounds learn from this by the trace's weight."""
+    def _log_odds_of_the_end(self, state: Tensor, batch: Batch) -> Tensor:
+        """Ask if no object has work left. The rounds learn from this by the trace's weight."""
         state = state.detach().lerp(state, self.tracing.weight)
         has_work: Tensor = self.has_work(self._objects(state, batch))[..., 0]
         return -has_work.masked_fill(~batch.mask, -math.inf).amax(1)
@@ -138,30 +140,38 @@ class Tracer(nn.Module):
         is_forced = torch.rand(len(trace.steps), device=trace.steps.device)
         is_forced = is_forced < self.tracing.teacher_forcing
         for name, belief in beliefs.items():
-            truth = trace.states[name][:, step]
-            is_told = trace.scored[name][:, step] & is_forced.view(-1, *[1] * (truth.dim() - 1))
+            truth, scored = _at_step(trace, name, step)
+            is_told = _select(is_forced, scored, torch.zeros_like(scored))
             if belief.dim() > truth.dim():  # there is a probability for each choice
                 truth = nn.functional.one_hot(truth.long(), belief.shape[-1])
                 is_told = is_told[..., None]
             beliefs[name] = torch.where(is_told, truth.to(belief.dtype), belief)
         return beliefs
 
-    def _loss_of_state(
-        self, scores: dict[str, Tensor], trace: Trace, step: int, batch: Batch
-    ) -> Tensor:
-        """Compute one step's share of each problem's mean loss over its steps and variables."""
+    def _loss(self, after: AfterRound, trace: Trace, step: int, batch: Batch) -> Tensor:
+        """Compute each problem's loss in one round: on whether it has ended, and on its state."""
+        has_ended = (trace.steps <= step + 1).to(after.has_ended.dtype)
+        loss = binary_cross_entropy_with_logits(after.has_ended, has_ended, reduction="none")
+        if not self.tracing.weight:
+            return loss
+
         means = []
         for name, kind in self.tracing.kinds.items():
-            scored = trace.scored[name][:, step]
-            losses = kind.losses(scores[name], trace.states[name][:, step], batch)
-            total = torch.where(scored, losses, 0).reshape(len(scored), -1).sum(1)
+            truth, scored = _at_step(trace, name, step)
+            losses = torch.where(scored, kind.losses(after.scores[name], truth, batch), 0)
+            total = losses.reshape(len(scored), -1).sum(1)
             means.append(total / scored.reshape(len(scored), -1).sum(1).clamp(min=1))
-        return self.tracing.weight * torch.stack(means).mean(0) / trace.steps.clamp(min=1)
+        return loss + self.tracing.weight * torch.stack(means).mean(0)
 
 
-def _loss_of_stopping(stop: Tensor, trace: Trace, step: int) -> Tensor:
-    """Compute one step's share of each problem's mean loss on whether it is the last."""
-    rounds = trace.steps.clamp(min=1)
-    is_last = (rounds == step + 1).to(stop.dtype)
-    losses = nn.functional.binary_cross_entropy_with_logits(stop, is_last, reduction="none")
-    return losses * (step < rounds) / rounds
+def _at_step(trace: Trace, name: str, step: int) -> tuple[Tensor, Tensor]:
+    """Give a variable and where it is scored, at a step or else at a problem's last."""
+    problems = torch.arange(len(trace.steps), device=trace.steps.device)
+    steps = (trace.steps - 1).clamp(0, step)
+    return trace.states[name][problems, steps], trace.scored[name][problems, steps]
+
+
+def _select(chosen: Tensor, first: Tensor, second: Tensor) -> Tensor:
+    """Take the chosen problems' entries from the first tensor, and the others from the second."""
+    other_axes = [1] * (first.dim() - 1)
+    return torch.where(chosen.view(-1, *other_axes), first, second)
