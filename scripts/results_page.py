@@ -67,7 +67,7 @@ class Series:
 CLRS_SERIES = {
     "Triplet-GMPNN": Series("Triplet-GMPNN", "s", "#999999"),
     "G-ForgetNet": Series("G-ForgetNet", "^", "#56B4E9"),
-    "triples": Series("triples of 0.2.0, with options per task", "o", "#D55E00"),
+    "triples": Series("triples, in one configuration", "o", "#D55E00"),
     "GeneralBlock": Series("cold-attention's general block, in one configuration", "_", "k", 10),
 }
 
@@ -78,7 +78,7 @@ def main() -> None:
     sizes_by_task = {comparison.task: comparison for comparison in load("sizes")}
     pictures = {
         "heat-map": partial(heat_map, load("matrix")),
-        "clrs": partial(clrs_picture, "clrs-quick"),
+        "clrs": partial(clrs_picture, "clrs"),
         "sizes": partial(by_size, sizes_by_task["shortest-path"]),
     }
     for name, draw in pictures.items():
@@ -88,7 +88,9 @@ def main() -> None:
 def filled(page: str) -> str:
     """Return the page with every generated block written afresh."""
     blocks = {
-        "clrs": joined_suite_table("clrs-reference", "clrs-quick", "clrs-full"),
+        "clrs": joined_suite_table("clrs-reference", "clrs"),
+        "triples_shifts": heat_maps(load("clrs")),
+        "triples_ablations": verdicts_table(load("triples-ablations")),
         "sequences": joined_suite_table("sequences"),
         "sizes": splits_table(load("sizes"), all_rows, "most objects", score_at_largest_size),
         "salsa": joined_suite_table("salsa"),
