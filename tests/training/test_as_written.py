@@ -90,7 +90,7 @@ def test_a_lazy_parameter_that_is_never_used_is_named():
 def test_a_harder_split_gets_the_rounds_that_it_declares(no_workers, monkeypatch):
     rounds, forward = [], bellman_ford.Network.forward
     monkeypatch.setattr(
-        bellman_ford.Network, "forward", lambda m, x: rounds.append(m.rounds) or forward(m, x)
+        bellman_ford.Network, "forward", lambda m, x: rounds.append(m.rounds(11)) or forward(m, x)
     )
     options = {"tests": "monster-trainer:moves=[6]", "reference": "bellman-ford", **SMOKE}
     assert rb.run("monster-trainer:moves=[2]", "bellman-ford", **options).ok
