@@ -29,7 +29,7 @@ TINY = 1e-12
 @torch.no_grad()
 def watch(stored: StoredModel, task: Task, one: Labelled, name: str) -> Rounds | None:
     """Decode the state after each round on one problem of a task, if the network has rounds."""
-    model = stored.network_for(one, task, CPU)
+    model, _ = stored.network_for(one, task, CPU)
     if not isinstance(model, EncodeProcessDecode):
         return None
     told = TaskTraces(task, stored.tracing, CPU).in_testing
@@ -49,7 +49,7 @@ def _trace_of(task: Task, one: Problems) -> tuple[Kinds, list[dict[str, Array]]]
     try:
         if trace_kinds_of(task):
             trace = traces_of(task, one)
-            return trace.kinds, [trace.state(0, step) for step in range(trace.steps[0])]
+            return trace.kinds, trace.states(0)
     except InputError as error:
         logger.warning("The rounds are shown without a trace, because of %s", error)
     return {}, []

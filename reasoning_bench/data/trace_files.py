@@ -108,7 +108,7 @@ def from_arrays(arrays: Mapping[str, Array], problems: Problems) -> tuple[Kinds,
 
 def as_lists(trace: Traces) -> list[dict[str, object]]:
     """List the states of one problem without padding for JSON, with None for what is unscored."""
-    states = [trace.state(0, step) for step in range(trace.steps[0])]
+    states = trace.states(0)
     return [{name: value.tolist() for name, value in state.items()} for state in states]
 
 

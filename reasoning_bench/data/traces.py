@@ -43,12 +43,16 @@ class Traces:
     values: dict[str, Array]
     scored: dict[str, Array]
 
-    def state(self, problem: int, step: int) -> dict[str, Array]:
-        """Give one state, masked where it is not scored."""
-        return {
-            name: np.ma.array(values[problem, step], mask=~self.scored[name][problem, step])
-            for name, values in self.values.items()
-        }
+    def states(self, problem: int) -> list[dict[str, Array]]:
+        """List one problem's states, masked where they are not scored."""
+        states = []
+        for step in range(self.steps[problem]):
+            state: dict[str, Array] = {}
+            for name, values in self.values.items():
+                is_scored = self.scored[name][problem, step]
+                state[name] = np.ma.array(values[problem, step], mask=~is_scored)
+            states.append(state)
+        return states
 
 
 def trace_kinds_of(task: Task) -> Kinds:

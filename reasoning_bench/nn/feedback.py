@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from reasoning_bench.contracts.answers import Answer, Kinds
 from reasoning_bench.contracts.batch import Batch, masks_of
 from reasoning_bench.contracts.fields import real_entries
-from reasoning_bench.nn.blocks import MLP
+from reasoning_bench.nn.blocks import MLP, adjacency
 
 
 class Feedback(nn.Module):
@@ -69,7 +69,8 @@ def _as_columns(kind: Answer, belief: Tensor, batch: Batch) -> Tensor:
         belief = belief[..., None]
     belief = belief * real[..., None]
     if kind.per == "edge":
-        belief = _on_pairs(belief, batch)
+        # The matrix counts the edges first, and has their reverses last.
+        belief = adjacency(batch, belief)[..., 1 : 1 + belief.shape[-1]]
 
     if not kind.points:
         if kind.per == "problem":
@@ -80,17 +81,6 @@ def _as_columns(kind: Answer, belief: Tensor, batch: Batch) -> Tensor:
     # How often a pair of the row i points to k, and one of the column j.
     counts = torch.stack([belief.sum(2), belief.sum(1)], dim=-1)
     return counts / batch.mask.sum(1).view(-1, 1, 1, 1)
-
-
-def _on_pairs(of_edges: Tensor, batch: Batch) -> Tensor:
-    """Move columns [batch, slots, columns] to their edges' pairs: [batch, i, j, columns]."""
-    assert batch.edges is not None
-    count, objects = batch.mask.shape
-    sources, targets = batch.edges.unbind(-1)
-    places = (sources * objects + targets)[..., None].expand_as(of_edges)
-    matrix = of_edges.new_zeros(count, objects**2, of_edges.shape[-1])
-    matrix = matrix.scatter_add(1, places, of_edges)
-    return matrix.view(count, objects, objects, -1)
 
 
 def _heard(pairs: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:

@@ -51,12 +51,11 @@ class StoredModel:
     ) -> tuple[Evaluation, Answers]:
         """Score it on a split of `split_task`, with as many steps as that task says it needs."""
         notes = self.encoding.unseen(split.problems, self.hints)
-        shape = self._shape_for(split, split_task)
+        spare, shape = self.network_for(split, split_task, device)
         needed = split_task.hints().steps
         if needed and needed != shape.steps:
             notes.append(f"{self.architecture.name} keeps its {shape.steps} steps, not {needed}.")
 
-        spare = self.network(shape, device)
         traces = TaskTraces(split_task, self.tracing, device)
         evaluator = Evaluator(split, self.encoding, self.hints, spare, device, traces.in_testing)
         model = self.network(shape, device)  # as new, and seeded anew
@@ -66,21 +65,19 @@ class StoredModel:
         traces.score(model, evaluator, evaluation)
         return evaluation, answers
 
-    def network_for(self, split: Labelled, split_task: Task, device: torch.device) -> nn.Module:
-        """Build the network as `evaluate` would for these problems."""
-        return self.network(self._shape_for(split, split_task), device)
-
-    def _shape_for(self, split: Labelled, split_task: Task) -> Shape:
+    def network_for(
+        self, split: Labelled, split_task: Task, device: torch.device
+    ) -> tuple[nn.Module, Shape]:
+        """Build the network for these problems, and give the shape that its weights allow."""
         shape = replace(
             self.shape,
             steps=split_task.hints().steps or self.shape.steps,
             parallel_edges=has_parallel_edges(split.problems),
         )
         try:
-            self.network(shape, torch.device("cpu"))
+            return self.network(shape, device), shape
         except WeightsDoNotFit:  # it has weights for each step
-            return self.shape
-        return shape
+            return self.network(self.shape, device), self.shape
 
 
 def evaluate_cell(

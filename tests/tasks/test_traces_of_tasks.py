@@ -31,7 +31,7 @@ def test_a_trace_ends_in_the_answer_and_changes_at_every_step(name):
     problems, answers = task.sample(np.random.default_rng(0), 32)
     traces = traces_of(task, problems)
     for index, steps in enumerate(traces.steps):
-        last = traces.state(index, steps - 1)[ANSWERS[name]]
+        last = traces.states(index)[-1][ANSWERS[name]]
         np.testing.assert_array_equal(last.filled(0), answers[index])
         states = [
             np.concatenate([x[index, step].ravel() for x in traces.values.values()])
