@@ -17,7 +17,13 @@ from reasoning_bench.planning.ablation import ablation_cells
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.curve import checked_target, curve_cells
 from reasoning_bench.planning.one_split import OneSplit
-from reasoning_bench.planning.options import FLAGS, NOT_FOR_TUNING, Options, describe_options
+from reasoning_bench.planning.options import (
+    FLAGS,
+    NOT_FOR_TUNING,
+    OF_TRANSFER,
+    Options,
+    describe_options,
+)
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.request import Request, make_request
 from reasoning_bench.planning.shifts import may_have_shifts
@@ -38,7 +44,7 @@ logger = logging.getLogger(__name__)
 Function = TypeVar("Function", bound=Callable[..., object])
 DATA_OPTIONS = ("preset", "recipe", "config", "plugins", "tests", "test_sizes", "out")
 SCORE_OPTIONS = (*DATA_OPTIONS, "reference")
-TUNE_OPTIONS = tuple(name for name in FLAGS if name not in NOT_FOR_TUNING)
+TUNE_OPTIONS = tuple(name for name in FLAGS if name not in (*NOT_FOR_TUNING, *OF_TRANSFER))
 
 
 def _lists_options(names: Iterable[str] = FLAGS) -> Callable[[Function], Function]:
@@ -106,7 +112,7 @@ def matrix(
     return _compare(planner, planner.registry.architectures.defaults())
 
 
-@_lists_options()
+@_lists_options(name for name in FLAGS if name != "shared")
 def curve(
     task: object = None,
     architectures: object = None,
@@ -134,10 +140,13 @@ def curve(
     """
     fraction = checked_target(target)
     planner = Planner(_request_with_task(task, architectures, options))
+    _refuse_transfer("curve", planner.request, ["shared"])
     return _carry_out(planner, curve_cells(planner, sizes), fraction)
 
 
-@_lists_options(name for name in FLAGS if name not in ("shard", "dry_run", "division"))
+@_lists_options(
+    name for name in FLAGS if name not in ("shard", "dry_run", "division", *OF_TRANSFER)
+)
 def search(
     task: object = None,
     architectures: object = None,
@@ -158,6 +167,7 @@ def search(
     from reasoning_bench.searching.search import search_structures
 
     planner = Planner(_request_with_task(task, architectures, options))
+    _refuse_transfer("search", planner.request)
     results = search_structures(planner, trials, Progress(planner.request.quiet))
     if results.cells:
         write_page(planner.request.out)
@@ -199,10 +209,11 @@ def tune(
         flags = ", ".join(FLAGS[name].usage.split()[0] for name in unused)
         raise InputError(f"tune has its own seed and split, so give {flags} to matrix instead")
     planner = Planner(make_request(tasks, architectures, options), suite)
+    _refuse_transfer("tune", planner.request)
     return tune_to_file(planner, trial_count(trials), Path(to).expanduser())
 
 
-@_lists_options(name for name in FLAGS if name != "reference")
+@_lists_options(name for name in FLAGS if name not in ("reference", *OF_TRANSFER))
 def ablate(task: object = None, architecture: object = None, **options: Unpack[Options]) -> Results:
     """Train a network whole, and without each part that it declares.
 
@@ -216,6 +227,7 @@ def ablate(task: object = None, architecture: object = None, **options: Unpack[O
         The cells, and each one's gap to the whole network.
     """
     request = _request_with_task(task, architecture, options)
+    _refuse_transfer("ablate", request)
     planner = Planner(replace(request, out=request.out / "ablations"))
     return _carry_out(planner, ablation_cells(planner))
 
@@ -336,6 +348,12 @@ def _request_with_task(task: object, architectures: object, options: Options) ->
     if not request.tasks:
         raise InputError("name a task with --task. See `reasoning-bench list`.")
     return request
+
+
+def _refuse_transfer(command: str, request: Request, names: Sequence[str] = OF_TRANSFER) -> None:
+    for name in names:
+        if getattr(request, name):
+            raise InputError(f"{command} does not take --{name}, as run and matrix do")
 
 
 def _name_unused_options(function: str, options: Options, used: Sequence[str]) -> None:

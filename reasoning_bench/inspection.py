@@ -15,14 +15,16 @@ from reasoning_bench.errors import InputError, Unsupported, blamed_on
 from reasoning_bench.planning.one_split import OneSplit
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.request import make_request
+from reasoning_bench.planning.stored_network import StoredNetwork
 from reasoning_bench.plugins.configured import choose, spec_of
+from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.reporting.comparable import comparable
 from reasoning_bench.reporting.inspecting.inspection import Inspection
 from reasoning_bench.reporting.inspecting.mistakes import Mistakes, WrongProblem
 from reasoning_bench.reporting.inspecting.rounds import Rounds
 from reasoning_bench.reporting.inspecting.sections import problem_name
 from reasoning_bench.specs.conversion import convert
-from reasoning_bench.specs.syntax import Spec, as_text
+from reasoning_bench.specs.syntax import Spec, as_text, normal_name
 from reasoning_bench.store.folder import Folder
 from reasoning_bench.store.paths import relative_paths
 from reasoning_bench.store.record import Record
@@ -78,6 +80,8 @@ def inspect(
         raise InputError("give --split or --test, not both")
     planner = Planner(make_request(task, None, {"plugins": plugins, "out": out}))
     folder = Folder(planner.request.out)
+    if isinstance(architecture, str):
+        architecture, folder = _where_stored(architecture, folder, planner.registry)
     stored = folder.records()
     records = _cells_of_task(planner, stored, folder)
     in_row = _in_the_row(architecture, records, stored)
@@ -98,6 +102,15 @@ def inspect(
     hints = chosen.prepared.hints
     rounds = None if record.elsewhere else partial(_rounds, cell, chosen)
     return Inspection(title, chosen.data, answered, growth, hints, shown, explanation, rounds)
+
+
+def _where_stored(architecture: str, folder: Folder, registry: Registry) -> tuple[str, Folder]:
+    """Turn a trained network's name into that of its architecture, in its own folder."""
+    name, colon, values = architecture.partition(":")
+    if not registry.is_trained(normal_name(name)):
+        return architecture, folder
+    network = StoredNetwork(name, registry)
+    return network.architecture.name + colon + values, network.folder
 
 
 def _rounds(cell: StoredCell, split: OneSplit, wrong: WrongProblem | None) -> Rounds | None:
@@ -163,9 +176,9 @@ def _nearest(
     planner: Planner, records: list[Record], given: object, seed: int | None
 ) -> tuple[Record, Values]:
     """Find the cell that differs least from the spec, and the values in which it does."""
-    # A stored label need not be a spec: it may name an ablation, or predictions made elsewhere.
+    # A stored label need not be a spec, as those of ablations and shared processors are not.
     named = [record for record in records if record.labels.architecture == given]
-    if any(record.elsewhere or record.labels.ablated for record in named):
+    if any(_is_unusual(record) for record in named):
         spec = Spec(str(given), label=str(given))
     else:
         spec = spec_of(planner.registry.architectures, given)
@@ -184,15 +197,20 @@ def _nearest(
 
     def distance(record: Record) -> tuple[bool, bool, int, int]:
         has_other_label = record.labels.architecture != spec.label
-        is_ablation = record.labels.ablated is not None
         samples = record.spec.recipe["train_size"]
-        return has_other_label, is_ablation, len(_changes(record, stated)), -samples
+        return has_other_label, _is_unusual(record), len(_changes(record, stated)), -samples
 
     candidates.sort(key=lambda record: record.asked, reverse=True)
     variant = min(candidates, key=distance).spec.variant
     seeds = [record for record in candidates if record.spec.variant == variant]
     record = min(seeds, key=lambda record: record.spec.seed)
     return record, _changes(record, stated)
+
+
+def _is_unusual(record: Record) -> bool:
+    """Tell whether a cell is other than its architecture's spec, trained alone and from nothing."""
+    spec = record.spec
+    return bool(record.elsewhere or record.labels.ablated or spec.mixture or spec.start)
 
 
 def _has_keys(record: Record, keys: Mapping[str, object]) -> bool:

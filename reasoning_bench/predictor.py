@@ -25,12 +25,11 @@ from reasoning_bench.data.labelled import as_given
 from reasoning_bench.data.rows import Row, problems_of, without_torch
 from reasoning_bench.data.validation import checked_problems
 from reasoning_bench.errors import InputError, blamed_on
-from reasoning_bench.plugins.configured import ConfiguredPlugin, as_stored, choose
+from reasoning_bench.planning.stored_network import StoredNetwork
+from reasoning_bench.plugins.configured import ConfiguredPlugin, choose
 from reasoning_bench.plugins.registry import Registry
-from reasoning_bench.specs.syntax import Spec
-from reasoning_bench.store.folder import Folder
+from reasoning_bench.specs.syntax import Spec, normal_name
 from reasoning_bench.store.paths import absolute_paths
-from reasoning_bench.store.reading import Damaged, read_record
 from reasoning_bench.store.record import Record
 from reasoning_bench.training.behaviour import has_changed
 from reasoning_bench.training.evaluate import Evaluator
@@ -132,12 +131,16 @@ class Predictor:
         return True
 
 
-def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] = ()) -> Predictor:
-    """Load a trained network from a results folder.
+def load_model(
+    cell: str | Path | Mapping[str, Any], plugins: Iterable[object] = (), *, task: str | None = None
+) -> Predictor:
+    """Load a trained network from a results folder, or one that comes with the package.
 
     Args:
-        cell: One of `Results.cells`, or the path of a cell's JSON file.
+        cell: One of `Results.cells`, the path of a cell's JSON file, or the name of a trained
+            network.
         plugins: The files or classes of its task and its architecture, if they are not installed.
+        task: The name of the task to answer, if the network was trained on several.
 
     Returns:
         A model with `predict(problems)` and its torch `module`.
@@ -148,28 +151,30 @@ def load_model(cell: str | Path | Mapping[str, Any], plugins: Iterable[object] =
         >>> model.predict([[[3], [-1], [-2], [8], [5], [7]]]).shape
         (1,)
     """
-    given = cell["path"] if isinstance(cell, Mapping) else cell
-    path = _cell_file(Path(given).expanduser())
-    record = _read(path)
-    if record.elsewhere:
-        raise InputError(f"{path} has no model, as its predictions were made elsewhere")
-    if record.training is None:
-        raise InputError(f"{path} has no model; the cell is {record.status}: {record.reason}")
-    root = path.absolute().parent.parent.parent  # the file is in cells/TASK/
-    weights = Folder(root).weights(record)
-    if weights is None:
-        raise InputError(f"{path.with_suffix('.safetensors')} is missing or damaged")
-
     registry = Registry(plugins)
-    task_spec = Spec(record.spec.task.name, absolute_paths(record.spec.task.parameters, root))
-    task = choose(registry.tasks, task_spec)
-    name = record.spec.architecture.name
-    architecture = as_stored(registry.architectures, name, record.spec.architecture.parameters)
-    with blamed_on(f"the weights in {path.parent} do not load into {name!r} as it is now"):
-        stored = StoredModel(task.plugin, architecture.plugin, record.training, weights)
-        predictor = Predictor(stored, readings_of(task.plugin))
+    network = StoredNetwork(cell, registry)
+    record = _cell_asked_for(network, task)
+    assert record.training is not None
+    weights = network.folder.required_weights(record)
+    parameters = absolute_paths(record.spec.task.parameters, network.folder.root)
+    own_task = choose(registry.tasks, Spec(record.spec.task.name, parameters)).plugin
+    architecture = network.architecture
+    place = record.path.parent
+    with blamed_on(f"the weights in {place} do not load into {architecture.name!r} as it is now"):
+        stored = StoredModel(own_task, architecture.plugin, record.training, weights)
+        predictor = Predictor(stored, readings_of(own_task))
         warn_if_changed(architecture, record)
     return predictor
+
+
+def _cell_asked_for(network: StoredNetwork, task: str | None) -> Record:
+    if task is None and len(network.records) == 1:
+        return network.records[0]
+    record = None if task is None else network.cell_of(normal_name(str(task)))
+    if record is None:
+        known = ", ".join(sorted(record.spec.task.name for record in network.records))
+        raise InputError(f"give as `task` one of those on which it was trained: {known}")
+    return record
 
 
 def warn_if_changed(architecture: ConfiguredPlugin[Architecture], record: Record) -> None:
@@ -188,28 +193,6 @@ def warn_if_changed(architecture: ConfiguredPlugin[Architecture], record: Record
             architecture.name,
             record.path,
         )
-
-
-def _cell_file(given: Path) -> Path:
-    """Find a cell's JSON file from its own path, or from that of its weights."""
-    if given.is_dir():
-        raise InputError(f"{given} is a folder; give one of rb.report({str(given)!r}).cells")
-    if given.suffix.lower() == ".jsonl":
-        raise InputError(
-            f"{given} is a study, which holds scores but no weights. Load the cell from the "
-            "results folder that the study was made from, or run it again."
-        )
-    beside = given.with_suffix(".json")
-    return beside if beside.exists() else given
-
-
-def _read(path: Path) -> Record:
-    try:
-        return read_record(path, path.read_bytes())
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except Damaged as error:
-        raise InputError(f"{path} is not a whole cell: {error}") from None
 
 
 def _as_problems(given: Any) -> Problems:

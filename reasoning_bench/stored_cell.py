@@ -111,9 +111,8 @@ class StoredCell:
     def model(self) -> StoredModel:
         """Load the weights, and warn if the architecture's code has changed since."""
         record = self.record
-        weights = self.folder.weights(record)
-        if weights is None or record.training is None:
-            raise InputError(f"{record.path.with_suffix('.safetensors')} is missing or damaged")
+        weights = self.folder.required_weights(record)
+        assert record.training is not None
         name = record.spec.architecture.name
         parameters = record.spec.architecture.parameters
         as_trained = as_stored(self.registry.architectures, name, parameters)

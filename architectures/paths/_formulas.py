@@ -9,6 +9,7 @@ from torch import Tensor, nn
 import reasoning_bench as rb
 
 LARGEST_EXPONENT = 14  # so that a product of three weights stays well within float32
+LARGEST_FACTOR = 1e4
 FAR = 1e12  # in training, this stands for an infinite column, which would have no gradient
 
 
@@ -50,7 +51,10 @@ class Sum(nn.Module):
     def weights(self) -> Tensor:
         """Compute the weight of each column."""
         bounded = LARGEST_EXPONENT * (self.exponents / LARGEST_EXPONENT).tanh()
-        return self.factors * bounded.exp()
+        factors = self.factors
+        if self.training:  # if it starts from rounded weights, infinity would give no gradient
+            factors = factors.nan_to_num(posinf=LARGEST_FACTOR)
+        return factors * bounded.exp()
 
     def terms(self) -> dict[Column, float]:
         """Give the weights that are not zero."""

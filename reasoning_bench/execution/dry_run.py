@@ -8,7 +8,7 @@ from reasoning_bench.data.draw import draw
 from reasoning_bench.data.task_calls import memory_needed
 from reasoning_bench.execution.estimate import Estimate, Work
 from reasoning_bench.execution.runner import Runner
-from reasoning_bench.planning.cells import Cell
+from reasoning_bench.planning.cells import Cell, groups_of
 from reasoning_bench.store.record import Record
 
 
@@ -39,11 +39,14 @@ def plan_of(runner: Runner, cells: Sequence[Cell], work: dict[Cell, Work]) -> di
         rows.append(row)
 
     seconds = [cost.seconds for cost in costs.values()]
+    longest = max(seconds, default=0.0)
+    for group in groups_of(pending):  # one worker trains all the cells of a mixture
+        longest = max(longest, sum(costs[cell].training_seconds for cell in group))
     largest_first = sorted((cost.bytes for cost in costs.values()), reverse=True)
     return {
         "cells": rows,
         "workers": workers,
-        "seconds": max([sum(seconds) / max(1, workers), *seconds]),
+        "seconds": max(sum(seconds) / max(1, workers), longest),
         "bytes": sum(largest_first[:workers]),
     }
 

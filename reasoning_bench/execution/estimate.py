@@ -77,7 +77,7 @@ def estimates_of(
             if (cell.data_key, name) not in drawn:
                 drawn.add((cell.data_key, name))
                 split_seconds[name] += split.problems * split.seconds_each
-        steps = _steps_with_validation(cell.pairing) if left.training else 0
+        steps = _steps_with_validation(cell.pairing) if left.training and cell.pairing.trains else 0
         estimates[cell] = Estimate(steps * cost.seconds, split_seconds, WORKER_BYTES + cost.bytes)
     return estimates
 

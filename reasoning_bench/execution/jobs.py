@@ -28,8 +28,9 @@ LIBRARIES = ("torch", "torch_geometric", "numpy", "numba")
 class Job(Generic[T]):
     """A call to make in a worker.
 
-    The worker opens any argument that is a `PackedPlugin`. It also passes `recipe`, its `device`
-    and `report` to a function that has parameters of those names.
+    The worker opens any argument that is a `PackedPlugin`, and makes the call of any that is a
+    `Job`, in a list too. It also passes `recipe`, its `device` and `report` to a function that has
+    parameters of those names.
     """
 
     function: Callable[..., T]
@@ -80,7 +81,7 @@ def perform(job: Job[T], device_name: str, report: Report) -> Outcome[T]:
     try:
         device = prepare(device_name, job.recipe)
         machine.hardware = hardware(device)
-        result = job.function(**_arguments(job, device, report))
+        result = _call(job, device, report)
     except Unsupported as reason:
         return Outcome("unsupported", reason=str(reason) or "it gave no reason", machine=machine)
     except CaptureFailed as reason:
@@ -91,13 +92,23 @@ def perform(job: Job[T], device_name: str, report: Report) -> Outcome[T]:
     return Outcome("done", result, machine=machine)
 
 
-def _arguments(job: Job[T], device: torch.device, report: Report) -> dict[str, object]:
+def _call(job: Job[T], device: torch.device, report: Report) -> T:
     offered = {"recipe": job.recipe, "device": device, "report": report}
     parameters = inspect.signature(job.function).parameters
     arguments = {name: value for name, value in offered.items() if name in parameters}
     for name, value in job.arguments.items():
-        arguments[name] = value.open() if isinstance(value, PackedPlugin) else value
-    return arguments
+        arguments[name] = _opened(value, device, report)
+    return job.function(**arguments)
+
+
+def _opened(argument: object, device: torch.device, report: Report) -> object:
+    if isinstance(argument, PackedPlugin):
+        return argument.open()
+    if isinstance(argument, Job):
+        return _call(argument, device, report)
+    if isinstance(argument, list):
+        return [_opened(entry, device, report) for entry in argument]
+    return argument
 
 
 def _versions() -> dict[str, str]:

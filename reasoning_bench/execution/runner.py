@@ -14,7 +14,7 @@ from reasoning_bench.execution.jobs import Job, Outcome, Slot
 from reasoning_bench.execution.listener import Listener
 from reasoning_bench.execution.reuse import as_planned, lacks_verdict, missing_splits, stored_record
 from reasoning_bench.execution.workers import Workers
-from reasoning_bench.planning.cells import Cell, Pairing
+from reasoning_bench.planning.cells import Cell, Pairing, groups_of
 from reasoning_bench.planning.keeping import keep_sources
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.plugins.configured import is_built_in
@@ -112,7 +112,16 @@ class Runner:
                     found[cell] = as_planned(cell, record)
                     del work[cell]
             datasets.release(cell)
-        return {cell: found[cell] for cell in cells if cell in found}, work
+
+        # The cells of a mixture are trained together, so none is finished before all are.
+        for group in groups_of(cells):
+            left = [work[cell] for cell in group if cell in work]
+            needs_training = any(part.training for part in left)
+            for cell in group if left else ():
+                if needs_training:
+                    work[cell] = Work(training=True, splits=list(cell.pairing.prepared.harder))
+                work.setdefault(cell, Work(training=False, splits=[]))
+        return {cell: found[cell] for cell in cells if cell not in work}, work
 
     def estimates(self, work: dict[Cell, Work]) -> dict[Cell, Estimate]:
         """Time each architecture on each task for a moment, in the workers."""
@@ -140,15 +149,20 @@ class Runner:
             costs = {cell: Estimate(cell.pairing.recipe.steps) for cell in cells}
         self.listener.training(costs, timed)
 
-        def complete(cell: Cell, slot: Slot, report: Report) -> Record | None:
-            runner = CellRunner(cell, folder, datasets, slot, report, self.workers.stopping)
-            return runner.run(manifest, self.request.fresh)
+        groups = {cell: group for group in groups_of(cells) for cell in group}
+        trained: dict[Cell, Record] = {}
 
-        for cell, news in self.workers.for_each(_in_running_order(cells, costs), complete):
-            if news is None:
+        def complete(cell: Cell, slot: Slot, report: Report) -> Record | None:
+            runner = CellRunner(cell, folder, datasets, slot, report)
+            return runner.run(groups[cell], trained, manifest, self.request.fresh)
+
+        for cell, news in self.workers.for_each(_in_running_order(groups, costs), complete):
+            if news is None and cell is groups[cell][0]:
                 self.listener.held_elsewhere(cell)
+            elif news is None:
+                self.listener.waiting()
             elif isinstance(news, Update):
-                self._pass_on(cell, news)
+                self._pass_on(cell if news.member is None else groups[cell][news.member], news)
             else:
                 datasets.release(cell)
                 finished[cell] = news
@@ -236,16 +250,21 @@ def _observing_job(pairing: Pairing) -> Job[Behaviour]:
     return Job(observe, pairing.recipe, arguments)
 
 
-def _in_running_order(cells: list[Cell], costs: dict[Cell, Estimate]) -> list[Cell]:
-    """Take one data set after another, so that few are in memory, and its cheap cells first."""
+def _in_running_order(groups: dict[Cell, list[Cell]], costs: dict[Cell, Estimate]) -> list[Cell]:
+    """Take one data set after another, so that few are in memory, and its cheap cells first.
+
+    A mixture takes long, so the cell that trains it comes first, and those that wait for it last.
+    """
     places: dict[str, int] = {}
-    for cell in cells:
+    for cell in costs:
         places.setdefault(cell.data_key, len(places))
 
-    def turn(cell: Cell) -> tuple[int, int, float]:
-        return cell.seed, places[cell.data_key], costs[cell].training_seconds
+    def turn(cell: Cell) -> tuple[bool, bool, int, int, float]:
+        waits = cell is not groups[cell][0]
+        is_alone = len(groups[cell]) == 1
+        return waits, is_alone, cell.seed, places[cell.data_key], costs[cell].training_seconds
 
-    return sorted(cells, key=turn)
+    return sorted(costs, key=turn)
 
 
 def _save_manifest(manifest: Manifest, records: list[Record], folder: Folder) -> None:

@@ -15,7 +15,7 @@ from typing import TypeVar
 from reasoning_bench.data.task_calls import memory_needed
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution import local
-from reasoning_bench.execution.jobs import Executor, Job, Slot
+from reasoning_bench.execution.jobs import Executor, Job, Outcome, Slot
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.request import Request
 from reasoning_bench.training.device import FITTING_TORCH, resolve, try_device
@@ -29,6 +29,29 @@ RETRY_SECONDS = 0.2
 
 class Stopped(Exception):
     """The command is ending, so a worker's death says nothing about its cell."""
+
+
+class StoppableSlot:
+    """A slot whose jobs raise `Stopped` once the command is ending."""
+
+    def __init__(self, slot: Slot, stopping: threading.Event) -> None:
+        self.slot = slot
+        self.stopping = stopping
+
+    def run(self, job: Job[T], report: Report) -> Outcome[T]:
+        """Run a job and pass its updates on."""
+
+        def report_unless_stopping(update: Update) -> None:
+            self._stop_if_asked()
+            report(update)
+
+        outcome = self.slot.run(job, report_unless_stopping)
+        self._stop_if_asked()
+        return outcome
+
+    def _stop_if_asked(self) -> None:
+        if self.stopping.is_set():
+            raise Stopped
 
 
 class Workers:
@@ -101,7 +124,8 @@ class Workers:
                     self.stopping.set()
 
         for slot in self.start(cells).slots[: len(cells)]:
-            threading.Thread(target=serve, args=(slot,), daemon=True).start()
+            stoppable = StoppableSlot(slot, self.stopping)
+            threading.Thread(target=serve, args=(stoppable,), daemon=True).start()
 
         unfinished = len(cells)
         while unfinished:

@@ -1,5 +1,6 @@
 """Pairings and cells, as they are planned."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,8 @@ from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.plugins.configured import ConfiguredPlugin, is_built_in
 from reasoning_bench.store.folder import DataHashes
 from reasoning_bench.store.labels import Labels
-from reasoning_bench.store.spec import Behaviour, CellSpec, PluginSpec, UserCode
+from reasoning_bench.store.spec import Behaviour, CellSpec, Mixture, PluginSpec, UserCode
+from reasoning_bench.training.start import StoredWeights
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,13 @@ class Pairing:
     recipe: Recipe
     labels: Labels
     behaviour: Behaviour | None = None  # the runner finds it, for a user's architecture
+    mixture: Mixture | None = None  # if it shares its processor
+    stored: StoredWeights | None = None  # to start from
+
+    @property
+    def trains(self) -> bool:
+        """Tell whether it is trained, and not only scored with stored weights."""
+        return self.stored is None or self.stored.start.frozen != "all"
 
     @cached_property
     def spec(self) -> CellSpec:
@@ -40,6 +49,8 @@ class Pairing:
             architecture=architecture,
             recipe=asdict(self.recipe),
             traces=None if self.recipe.traces == "none" else self.prepared.traces_hash,
+            mixture=self.mixture,
+            start=None if self.stored is None else self.stored.start,
         )
 
     def with_recipe(self, **changes: Any) -> "Pairing":
@@ -93,3 +104,23 @@ class Cell:
         """Declare the cell, given the hashes of the data that it drew."""
         own = {"seed": self.seed, "data": data.data, "inputs": data.inputs}
         return self.pairing.spec.model_copy(update=own)
+
+
+def groups_of(cells: Iterable[Cell]) -> list[list[Cell]]:
+    """Group the cells that are trained together: those of one mixture and seed, or else just one.
+
+    The order within a group decides its training, so it does not depend on that of `cells`.
+    """
+    groups: dict[object, list[Cell]] = {}
+    for cell in cells:
+        mixture = cell.pairing.mixture
+        key = (
+            cell if mixture is None else (mixture.key, cell.pairing.labels.architecture, cell.seed)
+        )
+        groups.setdefault(key, []).append(cell)
+    return [sorted(group, key=_task_of) for group in groups.values()]
+
+
+def _task_of(cell: Cell) -> tuple[str, str]:
+    task = cell.pairing.prepared.spec
+    return task.name, task.key()

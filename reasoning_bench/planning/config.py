@@ -14,7 +14,8 @@ from reasoning_bench.specs.syntax import normal_keys
 
 LISTS = ("tasks", "architectures", "plugins", "tests")
 MAPPINGS = ("pairings", "tuned", "recipe")
-KEYS = (*LISTS, *MAPPINGS, "reference", "seeds", "test_sizes", "shifts", "division", "preset")
+VALUES = ("reference", "seeds", "test_sizes", "shifts", "division", "preset", "shared")
+KEYS = (*LISTS, *MAPPINGS, *VALUES)
 MOST_BYTES = 1_000_000
 MOST_VALUES = 200_000  # once aliases are expanded
 

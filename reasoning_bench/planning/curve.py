@@ -5,8 +5,9 @@ from typing import Annotated
 
 from reasoning_bench.contracts.parameters import Range
 from reasoning_bench.data.task_calls import memory_needed
-from reasoning_bench.planning.cells import Cell
+from reasoning_bench.planning.cells import Cell, Pairing
 from reasoning_bench.planning.planner import Planner
+from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.planning.request import counts_of
 from reasoning_bench.specs.conversion import convert
 
@@ -20,7 +21,7 @@ def curve_cells(planner: Planner, sizes: str | Sequence[int] | None) -> list[Cel
     for prepared in planner.prepared_tasks(wants_harder):
         train_sizes = wanted_sizes or default_sizes(prepared.recipe.train_size)
         memory_needed(prepared.task.name, prepared.examples, train_sizes[-1])
-        for pairing in planner.pairings(prepared, planner.registry.defaults.architectures):
+        for pairing in _rows(planner, prepared):
             for size in train_sizes:
                 overrides = prepared.overrides
                 if size != prepared.recipe.train_size:  # then it is another budget than a run's
@@ -29,6 +30,17 @@ def curve_cells(planner: Planner, sizes: str | Sequence[int] | None) -> list[Cel
                     pairing.with_recipe(train_size=size).with_labels(overrides=overrides)
                 )
     return planner.cells(pairings)
+
+
+def _rows(planner: Planner, prepared: PreparedTask) -> list[Pairing]:
+    """Pair a task with its architectures. That of `--init` is set against itself from nothing."""
+    defaults = planner.registry.defaults.architectures
+    if planner.init is None or planner.request.reference:
+        return planner.pairings(prepared, defaults)
+    name = planner.init.architecture.name
+    specs = [spec for spec in planner.named_for(prepared) if spec.name == name]
+    reference = planner.from_nothing(prepared, specs[0]) if specs else None
+    return planner.pairings(prepared, defaults, reference=reference)
 
 
 def default_sizes(largest: int) -> list[int]:

@@ -54,6 +54,8 @@ def within_division(
 def _advice(pairings: Sequence[Pairing], division: Division) -> str:
     if any(pairing.recipe.traces != "none" for pairing in pairings):
         return "Training on traces is in the open division."
+    if any(pairing.stored is not None for pairing in pairings):
+        return "Stored weights are in the open division."
     return WAYS_IN[division]
 
 

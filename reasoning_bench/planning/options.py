@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, TypedDict, get_type_hints
 
 WHERE = "Where and how to run"
+TRANSFER = "Shared and stored weights"
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,16 @@ class Options(TypedDict, total=False):
             "fixed ignores the tasks' suggestions, and tuned runs only what tune has tuned.",
         ),
     ]
+    shared: Annotated[
+        bool | None, Flag("--shared", "Train one processor for all the tasks.", TRANSFER)
+    ]
+    init: Annotated[
+        str | Path | Mapping[str, object] | None,
+        Flag("--init CELL", "Start from a cell's JSON file, or a trained network.", TRANSFER),
+    ]
+    freeze: Annotated[
+        bool | None, Flag("--freeze", "Leave the processor of --init as it is.", TRANSFER)
+    ]
     out: Annotated[str | Path | None, Flag("--out DIR", "Store cells here. Default runs.", WHERE)]
     device: Annotated[
         str | None,
@@ -85,6 +96,7 @@ FLAGS: dict[str, Flag] = {
     name: hint.__metadata__[0]
     for name, hint in get_type_hints(Options, include_extras=True).items()
 }
+OF_TRANSFER = ("shared", "init", "freeze")
 NOT_FOR_TUNING = ("seeds", "reference", "tests", "test_sizes", "shifts", "division", "shard")
 
 

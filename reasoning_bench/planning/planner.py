@@ -11,11 +11,13 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.contracts.tuned import Tuned
 from reasoning_bench.errors import InputError, blamed_on
-from reasoning_bench.planning.cells import Cell, Pairing
+from reasoning_bench.planning.cells import Cell, Pairing, groups_of
 from reasoning_bench.planning.divisions import within_division
 from reasoning_bench.planning.graph_tasks import GivenGraphs, GraphTasks, given_graphs
+from reasoning_bench.planning.mixtures import as_shared, with_mixtures
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.planning.request import Request
+from reasoning_bench.planning.stored_network import StoredNetwork
 from reasoning_bench.planning.suggestions import Suggestions, Values
 from reasoning_bench.planning.trace_keys import (
     in_words,
@@ -34,7 +36,9 @@ from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.plugins.table import P, needs_parameters
 from reasoning_bench.specs.parameters import as_json, values_of
 from reasoning_bench.specs.syntax import Spec, normal_key, normal_name, parse, write
-from reasoning_bench.store.labels import BY_HAND, Labels, StoredSuite
+from reasoning_bench.store.labels import BY_HAND, STORED_WEIGHTS, Labels, StoredSuite
+from reasoning_bench.store.spec import Frozen
+from reasoning_bench.training.start import StoredWeights
 
 logger = logging.getLogger(__name__)
 
@@ -59,8 +63,20 @@ class Planner:
         for task, architectures in request.pairings.items():
             label = choose(self.registry.tasks, task).label
             self._named_by_task.setdefault(label, []).extend(map(self._spec_of, architectures))
-        for spec in chain(self._named, *self._named_by_task.values()):
-            self.registry.architectures.find(spec.name)  # an unknown name is an error now
+        all_named = list(chain(self._named, *self._named_by_task.values()))
+        for spec in all_named:
+            if not self.registry.is_trained(spec.name):
+                self.registry.architectures.find(spec.name)  # an unknown name is an error now
+
+        self.init = None if request.init is None else StoredNetwork(request.init, self.registry)
+        if self.init is not None:
+            name = self.init.architecture.name
+            if not all_named:
+                self._named = [Spec(name, label=name)]
+            elif all(spec.name != name for spec in all_named):
+                raise InputError(
+                    f"--init has the weights of {name}; name that, or leave --arch out"
+                )
 
     def prepared_tasks(self, harder: bool = True) -> list[PreparedTask]:
         """Prepare the tasks that were named, or else those of the suite.
@@ -114,14 +130,14 @@ class Planner:
         """
         if named is None:
             named = self.named_for(prepared)
-        chosen = [self.pairing(prepared, given) for given in named or defaults]
+        chosen = [self._as_requested(prepared, given) for given in named or defaults]
         labels = _distinct_labels([pairing.architecture for pairing in chosen])
         by_label = {}
         for pairing, label in zip(chosen, labels, strict=True):
             by_label[label] = pairing.renamed(label)
         pairings = list(by_label.values())
 
-        if prepared.task.aligned and not named:
+        if prepared.task.aligned and not named and not self.request.shared:
             with blamed_on(f"the aligned architecture of task {prepared.configured.name!r}"):
                 aligned = self._shortest_form(prepared, prepared.task.aligned)
             if _twin_of(aligned, pairings) is None:
@@ -130,8 +146,9 @@ class Planner:
         reference = reference or self.request.reference or prepared.task.reference
         reference_label = ""
         if not self.is_none(reference):
-            wanted = self.pairing(prepared, reference)
-            first = _twin_of(wanted, pairings) or wanted
+            if not isinstance(reference, Pairing):
+                reference = self.pairing(prepared, reference)
+            first = _twin_of(reference, pairings) or reference
             pairings = [first, *(pairing for pairing in pairings if pairing is not first)]
             reference_label = first.architecture.label
 
@@ -143,7 +160,41 @@ class Planner:
     def pairing(self, prepared: PreparedTask, given: object) -> Pairing:
         """Pair a task with one architecture, which takes the values that the task suggests."""
         spec = self._spec_of(given)
-        suggestions = self.suggestions(prepared, spec)
+        if not self.registry.is_trained(spec.name):
+            return self._pairing(prepared, spec, self.suggestions(prepared, spec))
+        network = StoredNetwork(spec.name, self.registry)
+        pairing = self._pairing(prepared, network.completed(spec), None)
+        stored = network.weights_for(prepared.configured.name, pairing.architecture, "all")
+        return _started_from(stored, pairing).renamed(spec.label)
+
+    def from_nothing(self, prepared: PreparedTask, spec: Spec) -> Pairing:
+        """Pair a task with the network of `--init`, but with new weights."""
+        assert self.init is not None
+        spec = self.init.completed(spec)
+        suggested = {} if self.request.shared else self.suggestions(prepared, spec) or {}
+        only_the_rate = {"lr": suggested["lr"]} if "lr" in suggested else None
+        return self._pairing(prepared, spec, only_the_rate)
+
+    def _as_requested(self, prepared: PreparedTask, given: object) -> Pairing:
+        """Pair a task with one architecture, as `--init` and `--shared` ask."""
+        spec = self._spec_of(given)
+        remarks = []
+        if self.init is not None and spec.name == self.init.architecture.name:
+            pairing = self.from_nothing(prepared, spec)
+            frozen: Frozen = "processor" if self.request.freeze else "nothing"
+            stored = self.init.weights_for(prepared.configured.name, pairing.architecture, frozen)
+            pairing = _started_from(stored, pairing)
+            remarks.append(f"{'frozen ' if self.request.freeze else ''}from {self.init.name}")
+        elif self.request.shared and not self.registry.is_trained(spec.name):
+            pairing = self._pairing(prepared, spec, None)  # one processor has one set of values
+        else:
+            return self.pairing(prepared, spec)
+        if self.request.shared:
+            pairing = as_shared(pairing)
+            remarks.insert(0, "shared")
+        return pairing.renamed(f"{pairing.architecture.label} ({', '.join(remarks)})")
+
+    def _pairing(self, prepared: PreparedTask, spec: Spec, suggestions: Values | None) -> Pairing:
         suggested = dict(suggestions or {})
         if "lr" in prepared.overrides:
             suggested.pop("lr", None)
@@ -200,6 +251,7 @@ class Planner:
         pairings = with_traces_to_follow(pairings, tasks_are_named=bool(self.tasks))
         warn_of_idle_keys(pairings)
         pairings = within_division(pairings, self.request.division, self._named)
+        pairings = with_mixtures(pairings)
         seeds = seeds or self.request.seed_list()
         count = len(pairings) * len(seeds)
         if count > MOST_CELLS:
@@ -207,7 +259,8 @@ class Planner:
         cells = [Cell(pairing, seed) for pairing in pairings for seed in seeds]
         number, shards = self.request.shard
         first = (number - 1) % shards
-        return cells[first::shards]
+        own = {cell for group in groups_of(cells)[first::shards] for cell in group}
+        return [cell for cell in cells if cell in own]
 
     def is_none(self, reference: object) -> bool:
         """Tell whether this asks for a run without a reference."""
@@ -300,7 +353,7 @@ class Planner:
 
     def _is_aligned(self, pairing: Pairing) -> bool:
         """Tell whether it has the name, and every value, that the task's `aligned` spec gives."""
-        if not pairing.prepared.task.aligned:
+        if not pairing.prepared.task.aligned or pairing.mixture or pairing.stored:
             return False
         spec = self._spec_of(pairing.prepared.task.aligned)
         if spec.name != pairing.architecture.name:
@@ -331,6 +384,14 @@ def _trains_as(pairing: Pairing, other: ConfiguredPlugin[Architecture]) -> bool:
     """Tell whether a pairing has the parameters and the rate that `other` has on any task."""
     same_parameters = pairing.architecture.parameters == other.parameters
     return same_parameters and pairing.recipe.lr == _learning_rate(other, pairing.prepared, None)
+
+
+def _started_from(stored: StoredWeights, pairing: Pairing) -> Pairing:
+    """Give a pairing stored weights, which put it in the open division."""
+    note = STORED_WEIGHTS
+    if pairing.recipe.traces != "none":
+        note += f", and {pairing.labels.division_note}"
+    return replace(pairing, stored=stored).with_labels(division="open", division_note=note)
 
 
 def _add_shifts(prepared_tasks: list[PreparedTask]) -> None:

@@ -18,6 +18,7 @@ from reasoning_bench.planning.recipes import RECIPE_KEYS, merge_recipes
 from reasoning_bench.planning.tuned_values import TunedValues
 from reasoning_bench.specs.conversion import convert
 from reasoning_bench.specs.syntax import normal_name
+from reasoning_bench.store.cell_path import GivenCell
 
 FULL_SEEDS = 3
 
@@ -40,6 +41,9 @@ class Request:
     tests: list[object] = field(default_factory=list)
     test_sizes: Sequence[int] = ()
     shifts: bool = False
+    shared: bool = False
+    init: GivenCell | None = None
+    freeze: bool = False
     out: Path = Path("runs")
     device: str = "auto"
     workers: int | None = None
@@ -74,6 +78,8 @@ def make_request(tasks: object, architectures: object, options: Mapping[str, obj
     for key, read in READERS.items():
         if key in values:
             values[key] = read(values[key])
+    if values.get("freeze") and "init" not in values:
+        raise InputError("--freeze needs --init, which gives the weights to be frozen")
     return Request(**values)
 
 
@@ -167,6 +173,8 @@ READERS: dict[str, Callable[[Any], object]] = {
     "device": lambda given: str(given).strip().lower(),
     "test_sizes": lambda given: counts_of("test sizes", given),
     "shifts": lambda given: convert("shifts", given, bool),
+    "shared": lambda given: convert("shared", given, bool),
+    "freeze": lambda given: convert("freeze", given, bool),
     "workers": lambda given: convert("workers", given, Annotated[int, Range(1, 1_024)]),
     "timeout": lambda given: convert("timeout", given, Annotated[float, Range(0.001, 1e8)]),
 }

@@ -1,6 +1,7 @@
 """The hooks that a plugin may implement. Built-ins use the same ones."""
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pluggy
@@ -19,6 +20,7 @@ REGISTERING_HOOKS = (
     "register_tasks",
     "register_architectures",
     "register_suites",
+    "register_trained",
     "register_defaults",
 )
 TRACKING_HOOKS = ("epoch_finished", "cell_finished")
@@ -38,6 +40,11 @@ def register_architectures() -> "Iterable[type[Architecture]] | None":
 @hookspec
 def register_suites() -> "Iterable[Suite] | None":
     """Return suites."""
+
+
+@hookspec
+def register_trained() -> Mapping[str, Path] | None:
+    """Return trained networks by name. Each is a results folder, with one cell for each task."""
 
 
 @hookspec(firstresult=True)

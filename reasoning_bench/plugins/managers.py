@@ -11,8 +11,8 @@ from reasoning_bench.errors import InputError, blamed_on, unknown
 from reasoning_bench.plugins import hooks
 
 _BUILT_IN_PACKAGES = ("reasoning_bench.tasks", "reasoning_bench.architectures")
-# A plugin that was written before this hook existed may have a plain function of the same name.
-_MAY_BE_UNDECORATED = ("register_defaults",)
+# A plugin that was written before these hooks existed may have a plain function of the same name.
+_MAY_BE_UNDECORATED = ("register_defaults", "register_trained")
 
 
 def new_manager() -> pluggy.PluginManager:

@@ -1,7 +1,7 @@
 """The registry: the tasks, architectures, suites, defaults and trackers that one command knows."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib.metadata import EntryPoint, entry_points
 from os.path import expanduser
 from pathlib import Path
@@ -37,6 +37,7 @@ class Registry:
         self.architectures = PluginTable(Architecture, "architecture")
         self.suites: dict[str, Suite] = {}
         self.built_in_suites: list[str] = []
+        self.trained: dict[str, Path] = {}  # the folders of trained networks, by name
         self.broken: dict[str, str] = {}  # installed plugins that did not load, with the errors
         self.files: dict[str, ModuleType] = {}  # the plugin files, by their paths as given
         self._trackers = Trackers()
@@ -73,6 +74,10 @@ class Registry:
         if normal_name(name) not in self.suites:
             raise unknown("suite", name, self.suites)
         return self.suites[normal_name(name)]
+
+    def is_trained(self, name: str) -> bool:
+        """Tell whether this names a trained network. An architecture of the same name wins."""
+        return name in self.trained and name not in self.architectures.entries
 
     def notify(self, hook: str, **arguments: object) -> None:
         """Call the trackers. One that fails is dropped, as it must not cost a result."""
@@ -129,7 +134,7 @@ class Registry:
         self._loaded.append(plugin)
 
     def _collect(self, manager: pluggy.PluginManager, origin: str) -> int:
-        """Add the tasks, architectures and suites of a manager's plugins, and count them."""
+        """Add all that a manager's plugins offer by name, and count it."""
         tasks = _flattened(manager.hook.register_tasks())
         for task in tasks:
             self.tasks.add(task, origin)
@@ -142,7 +147,14 @@ class Registry:
         for suite in suites:
             self._add_suite(suite)
 
-        return len(tasks) + len(architectures) + len(suites)
+        trained: dict[str, Path] = {}
+        for folders in manager.hook.register_trained():
+            if not isinstance(folders, Mapping):
+                raise InputError(f"register_trained must map names to folders, not {folders!r}")
+            trained |= {normal_name(name): Path(folder) for name, folder in folders.items()}
+        self.trained |= trained
+
+        return len(tasks) + len(architectures) + len(suites) + len(trained)
 
     def _add_suite(self, suite: object) -> None:
         if not isinstance(suite, Suite):

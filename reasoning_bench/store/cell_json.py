@@ -28,6 +28,8 @@ def cell_json(record: Record) -> dict[str, Any]:
         "tuned": labels.tuned,
         "division": labels.division,
         "division_note": labels.division_note,
+        "shared": None if spec.mixture is None else spec.mixture.tasks,
+        "init": None if spec.start is None else spec.start.model_dump(),
         "identity": record.identity,
         **_training_json(record),
         "headline": labels.headline,

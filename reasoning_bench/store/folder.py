@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+import safetensors.numpy
 from filelock import FileLock, Timeout
 
 from reasoning_bench.errors import InputError
@@ -90,12 +91,17 @@ class Folder:
         # Earlier formats named a cell's file by another hash.
         return self._paths_beside(path).get(spec.key, path)
 
-    def save(self, record: Record, weights: bytes | None = None) -> None:
+    def save(
+        self, record: Record, weights: bytes | None = None, shared_weights: bytes | None = None
+    ) -> None:
         """Write a cell. The JSON comes last, so that a cell which has one has its weights too."""
         record.path = self.path(record.spec)
         if weights is not None:
             write_atomically(_weights_path(record), weights)
             record.weights_sha256 = hashlib.sha256(weights).hexdigest()
+        if shared_weights is not None:
+            record.shared_sha256 = hashlib.sha256(shared_weights).hexdigest()
+            write_atomically(self._shared_path(record), shared_weights)
         _write_json(record.path, record)
 
     def save_manifest(self, manifest: Manifest) -> None:
@@ -114,12 +120,34 @@ class Folder:
 
     def weights(self, record: Record) -> bytes | None:
         """Read a cell's weights, or its predictions if they were made elsewhere."""
-        path = _weights_path(record)
-        content = _bytes(path)
-        if content is not None and hashlib.sha256(content).hexdigest() != record.weights_sha256:
-            self._warn(path, "its checksum is wrong", "Its cell is trained again")
-            return None
-        return content
+        parts = []
+        for path, sha256 in self.weight_files(record).items():
+            content = _bytes(path)
+            if content is None:
+                return None
+            if hashlib.sha256(content).hexdigest() != sha256:
+                self._warn(path, "its checksum is wrong", "Its cell is trained again")
+                return None
+            parts.append(content)
+        if len(parts) == 1:
+            return parts[0]
+        own, shared = map(safetensors.numpy.load, parts)
+        return safetensors.numpy.save(own | shared)
+
+    def required_weights(self, record: Record) -> bytes:
+        """Read a cell's weights, or raise an error that names their files."""
+        weights = self.weights(record)
+        if weights is None:
+            files = " or ".join(map(str, self.weight_files(record)))
+            raise InputError(f"{files} is missing or damaged")
+        return weights
+
+    def weight_files(self, record: Record) -> dict[Path, str | None]:
+        """List the files that hold a cell's weights, each with the checksum that it should have."""
+        files = {_weights_path(record): record.weights_sha256}
+        if record.shared_sha256 is not None:
+            files[self._shared_path(record)] = record.shared_sha256
+        return files
 
     def checkpoint(self, spec: CellSpec) -> bytes | None:
         """Read the checkpoint of an unfinished cell, if it has a whole one."""
@@ -177,6 +205,9 @@ class Folder:
     def _new_path(self, spec: CellSpec, suffix: str) -> Path:
         name = f"{_safe(spec.architecture.name)}_{spec.seed}_{spec.key[:16]}{suffix}"
         return self.root / "cells" / _safe(spec.task.name) / name
+
+    def _shared_path(self, record: Record) -> Path:
+        return self.root / "shared" / f"{_safe(str(record.shared_sha256))[:16]}.safetensors"
 
     def _paths_beside(self, path: Path) -> dict[str, Path]:
         """Find the files of the same task, architecture and seed, by the keys of their cells."""

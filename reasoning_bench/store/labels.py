@@ -11,6 +11,7 @@ FIRST_FRESH_SEED = 10_000  # of a search's final cells; beyond any seed that `--
 BY_HAND = "values chosen by hand for the task"
 SEARCHED = "the winner of a search"
 TRIED = "a trial"
+STORED_WEIGHTS = "stored weights"
 MADE_ELSEWHERE = "made elsewhere"
 
 

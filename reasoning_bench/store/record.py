@@ -70,6 +70,7 @@ class Record(Stored):
     # The test split, the task's harder splits and its shifts, once a shift has been asked for.
     splits_to_pass: list[str] = []
     weights_sha256: str | None = None
+    shared_sha256: str | None = None  # of the weights that it shares with the rest of its mixture
 
     command: str = ""
     finished: str = ""  # ISO 8601, in UTC
@@ -98,7 +99,7 @@ class Record(Stored):
                 raise ValueError("it is marked done, but lacks a score")
             if not self.evaluations["test"].outcomes:
                 raise ValueError("it is marked done, but lacks its outcomes")
-            if self.training.parameters and not self.training.curve:
+            if self.training.parameters and not (self.training.curve or self.spec.start):
                 raise ValueError("it is marked done, but lacks its curve")
 
     @property

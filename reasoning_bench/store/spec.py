@@ -5,7 +5,7 @@ that an earlier release stored has the same keys as one that is planned today.
 """
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 from reasoning_bench.contracts.recipe import Recipe, departures
 from reasoning_bench.specs.parameters import digest
@@ -13,6 +13,8 @@ from reasoning_bench.store.base import Stored
 
 # Raise it when a change to the core alters what training gives. Pinned losses insist on that.
 TRAINING_VERSION = 2
+
+Frozen = Literal["nothing", "processor", "all"]
 
 
 class Behaviour(Stored):
@@ -63,6 +65,21 @@ class PluginSpec(Stored):
         return {key: value for key, value in self.parameters.items() if value is not None}
 
 
+class Mixture(Stored):
+    """The tasks on which one processor is trained."""
+
+    tasks: list[str]  # their labels
+    key: str = ""  # a hash of all their pairings
+
+
+class Start(Stored):
+    """The stored weights with which a cell begins."""
+
+    source: str  # what notes call them
+    sha256: str
+    frozen: Frozen = "nothing"
+
+
 class CellSpec(Stored):
     """A task, an architecture, a recipe, a seed and the data that they drew."""
 
@@ -74,6 +91,8 @@ class CellSpec(Stored):
     data: str = ""  # a hash of the three ordinary splits
     inputs: str | None = None  # a hash of how they are encoded and judged
     traces: str | None = None  # a hash of the task's traces, if it is trained on them
+    mixture: Mixture | None = None  # if it shares its processor with other tasks' cells
+    start: Start | None = None  # if its weights do not begin at random
 
     @property
     def variant(self) -> str:
@@ -88,6 +107,10 @@ class CellSpec(Stored):
             recipe.pop("harder_size", None)  # harder splits are scored after training
         if self.traces is not None:
             recipe["hash of traces"] = self.traces
+        if self.mixture is not None:
+            recipe["hash of mixture"] = self.mixture.key
+        if self.start is not None:
+            recipe["start"] = [self.start.sha256, self.start.frozen]
         return digest(self.training_version, self.task.key(), self.architecture.key(), recipe)
 
     @property

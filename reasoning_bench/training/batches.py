@@ -7,7 +7,6 @@ import heapq
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
 import numpy as np
 import torch
@@ -38,15 +37,6 @@ class Minibatch:
         if parts == 1:
             return [self]
         return [replace(self, rows=rows) for rows in self.rows.tensor_split(parts)]
-
-
-class BatchSource(Protocol):
-    """What the training loop draws its batches from."""
-
-    steps_per_epoch: float
-
-    def minibatches(self) -> Iterator[Minibatch]:
-        """Yield the batch of every step, from the first on and without end."""
 
 
 class FixedSet:

@@ -19,14 +19,17 @@ from reasoning_bench.training.baselines import notes_on_constant_answers
 from reasoning_bench.training.batches import FixedSet
 from reasoning_bench.training.behaviour import has_changed
 from reasoning_bench.training.capture import Replayed
-from reasoning_bench.training.device_split import on_device
+from reasoning_bench.training.device_split import DeviceSplit, on_device
 from reasoning_bench.training.evaluate import Evaluator
+from reasoning_bench.training.learner import Learner
 from reasoning_bench.training.loop import train
 from reasoning_bench.training.memory_guard import MemoryGuard
 from reasoning_bench.training.network import build, shape_to_json, to_bytes
 from reasoning_bench.training.optimiser import make_optimiser
-from reasoning_bench.training.preflight import preflight
+from reasoning_bench.training.preflight import Preflight, preflight
 from reasoning_bench.training.scoring import Scorer
+from reasoning_bench.training.shared_weights import SharedWeights
+from reasoning_bench.training.start import StoredWeights, start_from
 from reasoning_bench.training.step import Step
 from reasoning_bench.training.traces import TaskTraces
 from reasoning_bench.training.updates import Report, Update
@@ -36,111 +39,152 @@ TRAINING_SCORED = 5_000  # training accuracy is that of this many of the first p
 
 
 @dataclass(frozen=True)
+class Setup:
+    """All that decides what comes of a cell."""
+
+    task: Task
+    architecture: Architecture
+    recipe: Recipe
+    seed: int
+    dataset: Dataset
+    behaviour: Behaviour | None = None  # of a user's network, under which its cell will be stored
+    stored: StoredWeights | None = None  # to start from
+
+
+@dataclass(frozen=True)
 class TrainedCell:
     """What training gives, ready to be stored."""
 
     training: Training
     evaluations: dict[str, Evaluation]
     weights: bytes
+    shared_weights: bytes | None = None  # the rest of them, which other cells have too
 
 
 def train_cell(
-    task: Task,
-    architecture: Architecture,
-    recipe: Recipe,
-    seed: int,
-    dataset: Dataset,
-    device: torch.device,
-    report: Report,
-    checkpoint: bytes | None = None,
-    behaviour: Behaviour | None = None,
+    setup: Setup, device: torch.device, report: Report, checkpoint: bytes | None = None
 ) -> TrainedCell:
-    """Train an architecture on a task's splits, and score it on each of them.
+    """Train an architecture on a task, from a checkpoint if there is one, and score it."""
+    cell = CellInTraining(setup, device, report)
+    if cell.learner is not None:
+        train([cell.learner], SharedWeights(), report, checkpoint)
+    evaluations = cell.finish()
+    return TrainedCell(cell.training, evaluations, to_bytes(cell.model.state_dict()))
 
-    Training goes on from `checkpoint` if there is one. A user's network must still have the
-    `behaviour` under which its cell will be stored.
+
+class CellInTraining:
+    """What comes before the training loop, and what comes after it.
+
+    Attributes:
+        model: The network that is trained.
+        learner: What the loop needs of it, or None if it has nothing to learn.
+        training: What will be stored about its training.
     """
-    splits = dataset.splits
-    if behaviour and has_changed(architecture, behaviour, splits["train"].kinds):
-        raise RuntimeError("the network has changed since the command began; run it again")
 
-    # Encode the data, and put it on the device.
-    hints = task.hints()
-    encoding = Encoding.fit(splits["train"], hints)
-    shape = encoding.shape(splits, hints, dataset.size_range)
-    tracing = fit_tracing(task, splits["train"].problems, recipe)
-    traces = TaskTraces(task, tracing, device)
-    data = on_device(splits["train"], encoding, hints, device, traces.in_training)
+    def __init__(self, setup: Setup, device: torch.device, report: Report) -> None:
+        self.setup = setup
+        self.report = report
+        task = setup.task
+        architecture = setup.architecture
+        splits = setup.dataset.splits
+        if setup.behaviour and has_changed(architecture, setup.behaviour, splits["train"].kinds):
+            raise RuntimeError("the network has changed since the command began; run it again")
 
-    # Try a spare network out, so that the one which is trained sees nothing but its training.
-    new_network = partial(build, architecture, shape, seed, device, tracing)
-    spare = new_network()
-    tried = preflight(spare, new_network, data, recipe)
+        # Encode the data, and put it on the device.
+        hints = task.hints()
+        encoding = Encoding.fit(splits["train"], hints)
+        shape = encoding.shape(splits, hints, setup.dataset.size_range)
+        tracing = fit_tracing(task, splits["train"].problems, setup.recipe)
+        self.traces = TaskTraces(task, tracing, device)
+        data = on_device(splits["train"], encoding, hints, device, self.traces.in_training)
+        self.notes_on_test = encoding.unseen(splits["test"].problems, hints)
 
-    # An evaluator sizes its batches by the memory that the spare network takes.
-    scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
-    evaluator_of = partial(
-        Evaluator,
-        encoding=encoding,
-        hints=hints,
-        network=spare,
-        device=device,
-        trace_of=traces.in_testing,
-    )
-    evaluators = {}
-    scorers = {}
-    for name in ORDINARY:
-        evaluators[name] = evaluator_of(scored[name])
-        scorers[name] = Scorer(scored[name], task)
+        # Try a spare network out, so that the one which is trained sees nothing but its training.
+        new_network = partial(build, architecture, shape, setup.seed, device, tracing)
+        spare = new_network()
+        tried = preflight(spare, new_network, data, setup.recipe)
 
-    # Building seeds torch, so training gets the same random numbers whatever the spare one drew.
-    model = new_network()
-    if tried.lazy_weights:  # layers that learn their size from the first batch
-        model.load_state_dict(tried.lazy_weights, strict=False)
-    training = Training(
-        parameters=sum(parameter.numel() for parameter in model.parameters()),
-        shape=shape_to_json(shape),
-        encoding=encoding.to_json(),
-        tracing=None if tracing is None else tracing.to_json(),
-        tf32=recipe.tf32 and device.type == "cuda",
-    )
-    if shape.ordered and architecture.order_invariant and not tried.reads_positions:
-        blind = f"Order matters here, but {architecture.name} does not read batch.positions."
-        training.notes.append(blind)
-    for note in notes_on_constant_answers({name: splits[name] for name in ORDINARY}):
-        training.notes.append(note)
-        report(Update(notice=note))
+        # An evaluator sizes its batches by the memory that the spare network takes.
+        scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
+        self.evaluator_of = partial(
+            Evaluator,
+            encoding=encoding,
+            hints=hints,
+            network=spare,
+            device=device,
+            trace_of=self.traces.in_testing,
+        )
+        self.evaluators = {name: self.evaluator_of(scored[name]) for name in ORDINARY}
+        self.scorers = {name: Scorer(scored[name], task) for name in ORDINARY}
 
-    # Train.
-    if tried.is_heuristic:
-        untrained = f"{architecture.name} has no parameters, so it is scored without training."
-        training.notes.append(untrained)
-    else:
-        optimiser = make_optimiser(model, recipe, architecture.optimiser(model, recipe.lr))
-        replayed = Replayed(Step(model, optimiser, recipe.batch_size), recipe, tried.side_effect)
-        step = MemoryGuard(replayed, tried.parts)
+        # Building seeds torch, so training has the same random numbers whatever the spare drew.
+        self.model = new_network()
+        if tried.lazy_weights:  # layers that learn their size from the first batch
+            self.model.load_state_dict(tried.lazy_weights, strict=False)
+        self.training = Training(
+            parameters=sum(parameter.numel() for parameter in self.model.parameters()),
+            shape=shape_to_json(shape),
+            encoding=encoding.to_json(),
+            tracing=None if tracing is None else tracing.to_json(),
+            tf32=setup.recipe.tf32 and device.type == "cuda",
+        )
+        if shape.ordered and architecture.order_invariant and not tried.reads_positions:
+            blind = f"Order matters here, but {architecture.name} does not read batch.positions."
+            self.training.notes.append(blind)
+        for note in notes_on_constant_answers({name: splits[name] for name in ORDINARY}):
+            self.announce(note)
+        if setup.stored is not None:
+            self.announce(start_from(setup.stored, self.model))
+
+        self.learner = None
+        if tried.is_heuristic:
+            untrained = f"{architecture.name} has no parameters, so it is scored without training."
+            self.training.notes.append(untrained)
+        else:
+            self.learner = self._new_learner(data, tried)
+
+    def announce(self, note: str) -> None:
+        """Store a note with the cell, and show it at once."""
+        self.training.notes.append(note)
+        self.report(Update(notice=note))
+
+    def finish(self) -> dict[str, Evaluation]:
+        """Round the trained weights, and score them on each split."""
+        if self.learner is not None:
+            self._note_training(self.learner)
+            started = time.monotonic()
+            split = self.setup.dataset.splits["validation"]
+            validation = ValidationSplit(split, self.setup.task, self.evaluator_of)
+            self.setup.architecture.round_weights(self.model, validation)
+            self.training.seconds += time.monotonic() - started
+
+        evaluations = {}
+        for name, evaluator in self.evaluators.items():
+            answers, _ = evaluator.evaluate(self.model)
+            evaluations[name] = self.scorers[name].evaluation(answers)
+            self.traces.score(self.model, evaluator, evaluations[name])
+        evaluations["test"].notes += self.notes_on_test
+        return evaluations
+
+    def _new_learner(self, data: DeviceSplit, tried: Preflight) -> Learner:
+        model = self.model
+        recipe = self.setup.recipe
+        own_optimiser = self.setup.architecture.optimiser(model, recipe.lr)
+        optimiser = make_optimiser(model, recipe, own_optimiser)
+        step = Step(model, optimiser, recipe.batch_size)
+        self.replayed = Replayed(step, recipe, tried.side_effect)
+        guarded = MemoryGuard(self.replayed, tried.parts)
         buckets = list(tried.parts)  # groups of problems of like size
-        source = FixedSet(data, buckets, seed)
-        validating = (evaluators["validation"], scorers["validation"])
-        history = train(model, optimiser, step, source, *validating, recipe, report, checkpoint)
+        source = FixedSet(data, buckets, self.setup.seed)
+        validating = (self.evaluators["validation"], self.scorers["validation"])
+        return Learner(model, optimiser, guarded, source, *validating, recipe, self.report)
 
-        started = time.monotonic()
-        validation = ValidationSplit(splits["validation"], task, evaluator_of)
-        architecture.round_weights(model, validation)
-
-        training.seconds = history.seconds + time.monotonic() - started
-        training.curve = history.curve
-        training.best_step = history.best_point().step
-        training.extra_loss = history.extra_loss
-        training.optimiser = optimiser.plugin_name
-        training.batch_parts = max(step.parts.values())
-        training.captured = replayed.is_on
-
-    # Score.
-    evaluations = {}
-    for name, evaluator in evaluators.items():
-        answers, _ = evaluator.evaluate(model)
-        evaluations[name] = scorers[name].evaluation(answers)
-        traces.score(model, evaluator, evaluations[name])
-    evaluations["test"].notes += encoding.unseen(splits["test"].problems, hints)
-    return TrainedCell(training, evaluations, to_bytes(model.state_dict()))
+    def _note_training(self, learner: Learner) -> None:
+        training = self.training
+        training.seconds = learner.history.seconds
+        training.curve = learner.history.curve
+        training.best_step = learner.history.best_step
+        training.extra_loss = learner.history.extra_loss
+        training.optimiser = learner.optimiser.plugin_name
+        training.batch_parts = max(learner.step.parts.values())
+        training.captured = self.replayed.is_on

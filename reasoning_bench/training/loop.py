@@ -1,80 +1,61 @@
-"""The one training loop."""
+"""The one training loop. It trains one network, or those of several tasks in turn."""
 
-import math
-from itertools import islice
+from collections.abc import Sequence
 
-import torch
-from torch import nn
-
-from reasoning_bench.contracts.recipe import Recipe
-from reasoning_bench.store.record import Point
-from reasoning_bench.training.batches import BatchSource
-from reasoning_bench.training.checkpoint import History, load_checkpoint, save_checkpoint
+from reasoning_bench.training.checkpoint import load_checkpoint, save_checkpoint
 from reasoning_bench.training.clock import Clock
-from reasoning_bench.training.evaluate import Evaluator
-from reasoning_bench.training.memory_guard import MemoryGuard
-from reasoning_bench.training.norms import TrainingMode
-from reasoning_bench.training.optimiser import Optimiser
-from reasoning_bench.training.schedule import learning_rate, validation_steps
-from reasoning_bench.training.scoring import Scorer
+from reasoning_bench.training.learner import Learner
+from reasoning_bench.training.shared_weights import SharedWeights
 from reasoning_bench.training.updates import Report, Update
-
-# Batch statistics help early on, but their noise caps the accuracy of a precise answer.
-FREEZE_NORMS_AT = 0.6
 
 
 def train(
-    model: nn.Module,
-    optimiser: Optimiser,
-    step: MemoryGuard,
-    source: BatchSource,
-    evaluator: Evaluator,
-    scorer: Scorer,
-    recipe: Recipe,
-    report: Report,
-    checkpoint: bytes | None,
-) -> History:
-    """Train a model, and leave it with the weights that did best on the evaluator's problems."""
-    device = optimiser.device
-    history = History(loss_sum=torch.zeros((), device=device))
+    learners: Sequence[Learner], shared: SharedWeights, report: Report, checkpoint: bytes | None
+) -> None:
+    """Train the learners, and leave them with the weights of their best joint validation."""
+    first = learners[0]
     if checkpoint is not None:
-        history = load_checkpoint(checkpoint, model, optimiser)
-        report(Update(notice=f"resumes from step {history.steps:,}"))
+        load_checkpoint(checkpoint, learners, shared)
+        report(Update(notice=f"resumes from step {first.history.steps:,}"))
+    clock = Clock(report, lambda: save_checkpoint(learners, shared))
 
-    validations = validation_steps(recipe)
-    freeze_at = round(FREEZE_NORMS_AT * recipe.steps)
-    mode = TrainingMode(model)
-    clock = Clock(history, report, lambda: save_checkpoint(history, model, optimiser))
+    # Training has stages of equal length, each of which ends with a validation.
+    stages = min(min(learner.recipe.validations, learner.recipe.steps) for learner in learners)
+    for stage in range(len(first.history.curve) + 1, stages + 1):
+        while behind := _with_steps_left(learners, stage, stages):
+            learner = min(behind, key=Learner.progress)
+            shared.lend(learner.model)
+            learner.take_step()
+            shared.take_back(learner.model)
+            clock.count(learner)
+            clock.save_if_due()
 
-    for minibatch in islice(source.minibatches(), history.steps, recipe.steps):
-        is_late = history.steps >= freeze_at
-        is_biased = not minibatch.bucket.typical  # such as a batch of the smallest problems only
-        mode.set(freeze_norms=is_late or is_biased)
-        loss = step(minibatch, learning_rate(recipe, history.steps, device))
-        history.add_step(loss)
-        if history.steps in validations:
-            point = _validate(model, evaluator, scorer, history, source.steps_per_epoch)
-            history.add_validation(point, model)  # keeps the weights if they are the best yet
-            report(Update(validation=point))
-        clock.tick()  # reports progress, and saves a checkpoint when one is due
+        for learner in learners:
+            shared.lend(learner.model)
+            learner.validate()
+            clock.count(learner)
+        if _best_stage(learners) == stage:
+            for learner in learners:
+                learner.history.keep_as_best(learner.model)
 
-    model.load_state_dict(history.best_weights)
-    return history
+    for learner in learners:
+        learner.model.load_state_dict(learner.history.best_weights)
 
 
-def _validate(
-    model: nn.Module, evaluator: Evaluator, scorer: Scorer, history: History, steps_per_epoch: float
-) -> Point:
-    training_loss = history.mean_loss()
-    answers, validation_loss = evaluator.evaluate(model)
-    if not math.isfinite(training_loss + validation_loss):
-        raise FloatingPointError(
-            f"the loss reached NaN or infinity by step {history.steps:,}; a lower lr may help"
-        )
-    return Point(
-        step=history.steps,
-        epoch=history.steps / steps_per_epoch,
-        loss=training_loss,
-        validation_loss=validation_loss,
-        validation_accuracy=scorer.accuracy(answers),
-    )
+def _with_steps_left(learners: Sequence[Learner], stage: int, stages: int) -> list[Learner]:
+    """Select the learners that have not reached the end of a stage."""
+    return [
+        learner
+        for learner in learners
+        if learner.history.steps < learner.recipe.steps * stage // stages
+    ]
+
+
+def _best_stage(learners: Sequence[Learner]) -> int:
+    """Find the highest validation accuracy over all the tasks. A tie goes to the lower loss."""
+    merits = []
+    for points in zip(*(learner.history.curve for learner in learners), strict=True):
+        accuracy = sum(point.validation_accuracy for point in points)
+        loss = sum(point.validation_loss for point in points)
+        merits.append((accuracy, -loss))
+    return 1 + merits.index(max(merits))

@@ -63,6 +63,13 @@ def _add_tracer(model: nn.Module, shape: Shape, tracing: Tracing) -> None:
     model.train(was_training)
 
 
+def processor_of(model: nn.Module) -> nn.Module:
+    """Give the part of a network that serves any task, or decline if it has none."""
+    if not isinstance(model, EncodeProcessDecode):
+        raise Unsupported("it has no processor, as it is not an rb.nn.EncodeProcessDecode")
+    return model.processor
+
+
 def device_of(model: nn.Module) -> torch.device:
     """Find the device of a model's tensors. One that has none is on the CPU."""
     tensors = chain(model.parameters(), model.buffers())

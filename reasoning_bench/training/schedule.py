@@ -1,4 +1,4 @@
-"""The learning rate and the validations, as functions of the step's number."""
+"""The learning rate, as a function of the step's number."""
 
 import torch
 from torch import Tensor
@@ -19,9 +19,3 @@ def learning_rate(recipe: Recipe, step: int, device: torch.device) -> Tensor:
         decay = (recipe.steps - step) / max(1.0, recipe.steps - warmup_steps)
     rate = recipe.lr * min(warmup, decay, 1)
     return torch.full((), rate, dtype=torch.float32, device=device)
-
-
-def validation_steps(recipe: Recipe) -> set[int]:
-    """Choose the steps after which to validate, evenly spread and ending with the last."""
-    count = min(recipe.validations, recipe.steps)
-    return {recipe.steps * number // count for number in range(1, count + 1)}

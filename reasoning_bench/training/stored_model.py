@@ -10,9 +10,11 @@ from reasoning_bench.contracts.task import Task
 from reasoning_bench.contracts.tracing import Tracing
 from reasoning_bench.data.encoding import Encoding, has_parallel_edges
 from reasoning_bench.data.labelled import Labelled
-from reasoning_bench.store.evaluation import Evaluation
+from reasoning_bench.errors import Unsupported
+from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.record import Training
 from reasoning_bench.training.baselines import notes_on_constant_answers
+from reasoning_bench.training.cell import TRAINING_SCORED, Setup, TrainedCell
 from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.judge import metric_of
 from reasoning_bench.training.network import WeightsDoNotFit, build, load_weights, shape_from_json
@@ -78,6 +80,30 @@ class StoredModel:
             return self.network(shape, device), shape
         except WeightsDoNotFit:  # it has weights for each step
             return self.network(self.shape, device), self.shape
+
+
+def score_as_stored(setup: Setup, device: torch.device) -> TrainedCell:
+    """Score stored weights on a cell's ordinary splits, in place of training any."""
+    stored = setup.stored
+    assert stored is not None
+    source = stored.start.source
+    if not stored.is_same_task:
+        raise Unsupported(f"{source} has no weights for this task; --init {source} trains some")
+
+    model = StoredModel(setup.task, setup.architecture, stored.training, stored.weights)
+    splits = setup.dataset.splits
+    scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
+    evaluations = {}
+    for name in ORDINARY:
+        evaluations[name], _ = model.evaluate(scored[name], setup.task, device)
+    training = Training(
+        parameters=stored.training.parameters,
+        shape=stored.training.shape,
+        encoding=stored.training.encoding,
+        tracing=stored.training.tracing,
+        notes=[f"{source} is scored as it is stored, without any of this run's training."],
+    )
+    return TrainedCell(training, evaluations, stored.weights)
 
 
 def evaluate_cell(

@@ -15,6 +15,7 @@ class Update:
     checkpoint: bytes | None = None
     notice: str | None = None
     split: str | None = None  # the harder split that is drawn and scored from now on
+    member: int | None = None  # which cell of a mixture the news is about
 
 
 Report = Callable[[Update], None]

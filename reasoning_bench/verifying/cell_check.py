@@ -71,14 +71,16 @@ class CellCheck:
 
     def _check_weights(self) -> bool:
         """Tell whether the weights, or the predictions that were handed in, are those stored."""
-        path = self.record.path.with_suffix(".safetensors")
         what = "predictions" if self.record.elsewhere else "weights"
-        if not path.is_file():
-            self.found.obstacles.append(f"its {what} are missing: there is no {path}")
-            return False
-        if hashlib.sha256(path.read_bytes()).hexdigest() != self.record.weights_sha256:
-            self.found.differences.append(f"the {what} in {path} do not have the stored checksum")
-            return False
+        for path, sha256 in self.folder.weight_files(self.record).items():
+            if not path.is_file():
+                self.found.obstacles.append(f"its {what} are missing: there is no {path}")
+                return False
+            if hashlib.sha256(path.read_bytes()).hexdigest() != sha256:
+                self.found.differences.append(
+                    f"the {what} in {path} do not have the stored checksum"
+                )
+                return False
         return True
 
     def _has_its_plugins(self) -> bool:

@@ -12,7 +12,7 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.draw import draw
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.training.batches import Minibatch
-from reasoning_bench.training.cell import train_cell
+from reasoning_bench.training.cell import Setup, train_cell
 from reasoning_bench.training.device_split import on_device
 from reasoning_bench.training.network import build
 from reasoning_bench.training.optimiser import make_optimiser
@@ -51,7 +51,7 @@ def trained(
     )
     dataset = drawn(task, recipe, 0)
     device = torch.device(device)
-    cell = train_cell(task, wrapped, recipe, 0, dataset, device, updates.append, checkpoint)
+    cell = train_cell(Setup(task, wrapped, recipe, 0, dataset), device, updates.append, checkpoint)
     parts = dict(cell.training) | {"evaluations": cell.evaluations, "weights": cell.weights}
     return SimpleNamespace(**parts, model=models[-1], builds=len(models), updates=updates)
 

@@ -15,7 +15,7 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.buckets import buckets_of
 from reasoning_bench.training import adamw, clock, evaluate, memory
 from reasoning_bench.training.batches import FixedSet
-from reasoning_bench.training.schedule import learning_rate, validation_steps
+from reasoning_bench.training.schedule import learning_rate
 
 
 def minibatches(sizes, batch_size, steps):
@@ -98,8 +98,12 @@ def test_schedules():
     assert rates(Recipe(steps=6, lr=1, warmup=1 / 3)) == [0.5, 1, 1, 0.75, 0.5, 0.25]
     halving = Recipe(steps=6, lr=1, warmup=0, schedule="halving")
     assert rates(halving) == [1, 1, 0.5, 0.5, 0.25, 0.25]
-    assert validation_steps(Recipe(steps=10, validations=3)) == {3, 6, 10}
-    assert validation_steps(Recipe(steps=2)) == {1, 2}
+
+
+@pytest.mark.parametrize(("steps", "expected"), [(10, [3, 6, 10]), (2, [1, 2])])
+def test_validations_are_evenly_spread_and_end_with_the_last_step(steps, expected):
+    run = trained(recipe=replace(RECIPE, steps=steps, validations=3))
+    assert [point.step for point in run.curve] == expected
 
 
 def test_the_model_ends_with_the_weights_that_did_best_on_validation():

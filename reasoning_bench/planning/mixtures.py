@@ -1,0 +1,34 @@
+"""`--shared`: which pairings train one processor together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reasoning_bench.planning.cells import Pairing
+from reasoning_bench.specs.parameters import digest
+from reasoning_bench.store.spec import Mixture
+
+
+def as_shared(pairing: Pairing) -> Pairing:
+    """Mark a pairing as one that shares its processor, with tasks that are yet to be named."""
+    return replace(pairing, mixture=Mixture(tasks=[]))
+
+
+def with_mixtures(pairings: Sequence[Pairing]) -> list[Pairing]:
+    """Tell each marked pairing about the others of its architecture, on which it then depends."""
+    columns: dict[str, list[Pairing]] = {}
+    for pairing in pairings:
+        if pairing.mixture is not None:
+            columns.setdefault(pairing.labels.architecture, []).append(pairing)
+
+    completed = {}
+    for members in columns.values():
+        tasks = sorted(member.labels.task for member in members)
+        mixture = Mixture(tasks=tasks, key=digest(sorted(map(_hash, members))))
+        for member in members:
+            completed[member] = replace(member, mixture=mixture)
+    return [completed.get(pairing, pairing) for pairing in pairings]
+
+
+def _hash(pairing: Pairing) -> str:
+    """Hash all that decides what a pairing adds to its mixture, apart from the seed."""
+    return digest(pairing.spec.variant, pairing.prepared.undeclared_hash)
