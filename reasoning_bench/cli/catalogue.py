@@ -111,6 +111,7 @@ class Catalogue:
     architectures: list[ListedArchitecture]
     suites: dict[str, Suite]
     broken: dict[str, str]
+    trained: Sequence[str] = ()  # the names of trained networks
 
     def to_json(self) -> dict[str, object]:
         """Give what `list --json` prints."""
@@ -119,6 +120,7 @@ class Catalogue:
             "architectures": [architecture.to_json() for architecture in self.architectures],
             "suites": [as_json(vars(suite)) for suite in self.suites.values()],
             "broken": self.broken,
+            "trained": list(self.trained),
         }
 
 
@@ -128,7 +130,7 @@ def catalogue_of_all(registry: Registry) -> Catalogue:
     architectures = [
         _list_architecture(registry, name) for name in sorted(registry.architectures.entries)
     ]
-    return Catalogue(tasks, architectures, registry.suites, registry.broken)
+    return Catalogue(tasks, architectures, registry.suites, registry.broken, list(registry.trained))
 
 
 def catalogue_of_named(

@@ -29,6 +29,9 @@ def overview(catalogue: Catalogue) -> RenderableType:
         _overview_table("architecture", architectures, catalogue.suites),
         _BLANK_LINE,
     ]
+    if catalogue.trained:
+        names = ", ".join(catalogue.trained)
+        parts.append(plain(f"Trained networks, for --arch or --init: {names}."))
     for name, error in catalogue.broken.items():
         parts.append(plain(f"{name} did not load: {error}", "red"))
     parts.append(plain("`reasoning-bench list NAME` shows parameters and a sample problem."))

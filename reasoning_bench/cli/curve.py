@@ -1,12 +1,13 @@
 """The command `curve`."""
 
+from functools import partial
 from typing import Annotated, Any
 
 import reasoning_bench as rb
 from reasoning_bench.cli.options import experiment, flag
 
 
-@experiment
+@partial(experiment, unlisted=["shared"])
 def curve(
     sizes: Annotated[
         str | None, flag("--sizes", "N,N,...", "The sizes of the training sets.")

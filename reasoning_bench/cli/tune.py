@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 import reasoning_bench as rb
 from reasoning_bench.cli.options import experiment, flag
-from reasoning_bench.planning.options import NOT_FOR_TUNING
+from reasoning_bench.planning.options import NOT_FOR_TUNING, OF_TRANSFER
 
 
-@partial(experiment, unlisted=NOT_FOR_TUNING)
+@partial(experiment, unlisted=NOT_FOR_TUNING + OF_TRANSFER)
 def tune(
     to: Annotated[str | None, flag("--to", "FILE.yaml", "The config to write or add to.")] = None,
     suite: Annotated[str | None, flag("--suite", "NAME", "Tune on each of its tasks.")] = None,
