@@ -38,6 +38,7 @@ class RoundsOrPaths(rb.nn.EncodeProcessDecode):
         """Round `paths`, and let it answer from now on if it is right."""
         if self.paths is None:
             return
+        self.paths_answer.fill_(False)  # it may have started from stored weights
         score_of_rounds = validation.score(self)
         if validation.score(self.paths) < NEARLY_RIGHT * score_of_rounds:
             return

@@ -170,11 +170,11 @@ def load_model(
 def _cell_asked_for(network: StoredNetwork, task: str | None) -> Record:
     if task is None and len(network.records) == 1:
         return network.records[0]
-    record = None if task is None else network.cell_of(normal_name(str(task)))
-    if record is None:
+    records = network.cells_of(normal_name(str(task)))
+    if not records:
         known = ", ".join(sorted(record.spec.task.name for record in network.records))
         raise InputError(f"give as `task` one of those on which it was trained: {known}")
-    return record
+    return records[0]
 
 
 def warn_if_changed(architecture: ConfiguredPlugin[Architecture], record: Record) -> None:

@@ -87,6 +87,10 @@ class Encoding:
                     notes.append(_unseen_note(code.name, new_values))
         return notes
 
+    def column_names(self) -> dict[str, list[str]]:
+        """Name the columns of each table."""
+        return {name: [code.name for code in codes] for name, codes in self._codes.items()}
+
     def targets(self, split: Labelled) -> dict[str, Array]:
         """Give each output's answers as networks learn them, with continuous ones standardised."""
         targets = dict(split.outputs)

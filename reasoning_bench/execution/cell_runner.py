@@ -52,6 +52,8 @@ class CellRunner:
                 trainer = Trainer(group, self.folder, self.datasets, self.slot, self.report)
                 trained.update(trainer.records(manifest, fresh))
             record = trained[self.cell]
+            if not is_first:
+                self._take_newer_scores(record)
             for name, key in missing_splits(self.cell, record, self.datasets).items():
                 self.report(Update(split=name))
                 evaluation = self._evaluate(record, name, key)
@@ -60,6 +62,13 @@ class CellRunner:
                 self.folder.save(record)
             self._note_splits_to_pass(record)
         return as_planned(self.cell, record)
+
+    def _take_newer_scores(self, record: Record) -> None:
+        """Keep what another command has scored while the cell waited, unlocked, for its turn."""
+        stored = self.folder.find(self.spec)
+        if stored is not None and stored.weights_sha256 == record.weights_sha256:
+            record.evaluations = stored.evaluations
+            record.splits_to_pass = stored.splits_to_pass
 
     def _note_splits_to_pass(self, record: Record) -> None:
         """Store the splits of a verdict last, so that none is given while some are missing."""

@@ -13,7 +13,7 @@ from reasoning_bench.store.manifest import Manifest, now
 from reasoning_bench.store.record import Record
 from reasoning_bench.store.spec import CellSpec
 from reasoning_bench.training.cell import Setup, TrainedCell, train_cell
-from reasoning_bench.training.mixture import train_mixture
+from reasoning_bench.training.mixture import NoResult, train_mixture
 from reasoning_bench.training.stored_model import score_as_stored
 from reasoning_bench.training.updates import Report, Update
 
@@ -50,7 +50,9 @@ class Trainer:
         records = {}
         for cell, own in zip(self.cells, _one_each(outcome, len(self.cells)), strict=True):
             records[cell] = self._store(cell, own, manifest)
-        if not outcome.crashed:
+        # A mixture holds the work of many cells, which one task's failure must not cost.
+        has_failed = any(record.status == "failed" for record in records.values())
+        if not (outcome.crashed or (has_failed and len(self.cells) > 1)):
             self.folder.drop_checkpoint(self.specs[self.first])
         return records
 
@@ -142,10 +144,10 @@ def _one_each(outcome: Outcome[Any], cells: int) -> list[Outcome[TrainedCell]]:
     """Give each cell its part of a job's outcome. If the job failed, all of them did."""
     if not isinstance(outcome.result, list):
         return [outcome] * cells
-    outcomes = []
+    outcomes: list[Outcome[TrainedCell]] = []
     for result in outcome.result:
-        if isinstance(result, str):
-            outcomes.append(replace(outcome, status="unsupported", result=None, reason=result))
+        if isinstance(result, NoResult):
+            outcomes.append(Outcome(result.status, reason=result.reason, machine=outcome.machine))
         else:
             outcomes.append(replace(outcome, result=result))
     return outcomes

@@ -9,13 +9,14 @@ from typing import Any
 import yaml
 
 from reasoning_bench.errors import InputError, unknown
+from reasoning_bench.planning.options import OF_TRANSFER
 from reasoning_bench.planning.tuned_values import read_tuned
 from reasoning_bench.specs.syntax import normal_keys
 
 LISTS = ("tasks", "architectures", "plugins", "tests")
 MAPPINGS = ("pairings", "tuned", "recipe")
-VALUES = ("reference", "seeds", "test_sizes", "shifts", "division", "preset", "shared")
-KEYS = (*LISTS, *MAPPINGS, *VALUES)
+VALUES = ("reference", "seeds", "test_sizes", "shifts", "division", "preset")
+KEYS = (*LISTS, *MAPPINGS, *VALUES, *OF_TRANSFER)
 MOST_BYTES = 1_000_000
 MOST_VALUES = 200_000  # once aliases are expanded
 
@@ -55,7 +56,7 @@ class ConfigFile:
 
 
 def read_config(path: Path) -> ConfigFile:
-    """Read the keys that a file sets. Paths of plugins become relative to the file."""
+    """Read the keys that a file sets. Paths of plugins and cells become relative to the file."""
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -73,6 +74,8 @@ def read_config(path: Path) -> ConfigFile:
         raise InputError(f"{path}: {error}") from None
     if "plugins" in config:
         config["plugins"] = [path.parent / expanduser(str(file)) for file in config["plugins"]]
+    if Path(str(config.get("init"))).suffix:  # it is a cell's file, and not a network's name
+        config["init"] = path.parent / expanduser(str(config["init"]))
     return ConfigFile(path, content, config)
 
 

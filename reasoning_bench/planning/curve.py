@@ -5,6 +5,7 @@ from typing import Annotated
 
 from reasoning_bench.contracts.parameters import Range
 from reasoning_bench.data.task_calls import memory_needed
+from reasoning_bench.errors import InputError
 from reasoning_bench.planning.cells import Cell, Pairing
 from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.prepared_task import PreparedTask
@@ -22,6 +23,9 @@ def curve_cells(planner: Planner, sizes: str | Sequence[int] | None) -> list[Cel
         train_sizes = wanted_sizes or default_sizes(prepared.recipe.train_size)
         memory_needed(prepared.task.name, prepared.examples, train_sizes[-1])
         for pairing in _rows(planner, prepared):
+            if not pairing.trains:
+                name = pairing.architecture.label
+                raise InputError(f"{name} is not trained again, so it has no curve; try --init")
             for size in train_sizes:
                 overrides = prepared.overrides
                 if size != prepared.recipe.train_size:  # then it is another budget than a run's

@@ -1,11 +1,14 @@
 """`--shared`: which pairings train one processor together."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from reasoning_bench.planning.cells import Pairing
 from reasoning_bench.specs.parameters import digest
 from reasoning_bench.store.spec import Mixture
+
+logger = logging.getLogger(__name__)
 
 
 def as_shared(pairing: Pairing) -> Pairing:
@@ -21,7 +24,14 @@ def with_mixtures(pairings: Sequence[Pairing]) -> list[Pairing]:
             columns.setdefault(pairing.labels.architecture, []).append(pairing)
 
     completed = {}
-    for members in columns.values():
+    for label, members in columns.items():
+        optimisers = {member.recipe.optimiser for member in members}
+        if len(optimisers) > 1:
+            logger.warning(
+                "%s is moved by %s, as its tasks' recipes differ; --set optimiser chooses one.",
+                label,
+                " and ".join(sorted(optimisers)),
+            )
         tasks = sorted(member.labels.task for member in members)
         mixture = Mixture(tasks=tasks, key=digest(sorted(map(_hash, members))))
         for member in members:

@@ -164,7 +164,7 @@ class Planner:
             return self._pairing(prepared, spec, self.suggestions(prepared, spec))
         network = StoredNetwork(spec.name, self.registry)
         pairing = self._pairing(prepared, network.completed(spec), None)
-        stored = network.weights_for(prepared.configured.name, pairing.architecture, "all")
+        stored = network.weights_for(prepared, "all")
         return _started_from(stored, pairing).renamed(spec.label)
 
     def from_nothing(self, prepared: PreparedTask, spec: Spec) -> Pairing:
@@ -173,7 +173,7 @@ class Planner:
         spec = self.init.completed(spec)
         suggested = {} if self.request.shared else self.suggestions(prepared, spec) or {}
         only_the_rate = {"lr": suggested["lr"]} if "lr" in suggested else None
-        return self._pairing(prepared, spec, only_the_rate)
+        return self._pairing(prepared, spec, only_the_rate, is_fixed=self.request.shared)
 
     def _as_requested(self, prepared: PreparedTask, given: object) -> Pairing:
         """Pair a task with one architecture, as `--init` and `--shared` ask."""
@@ -182,11 +182,11 @@ class Planner:
         if self.init is not None and spec.name == self.init.architecture.name:
             pairing = self.from_nothing(prepared, spec)
             frozen: Frozen = "processor" if self.request.freeze else "nothing"
-            stored = self.init.weights_for(prepared.configured.name, pairing.architecture, frozen)
+            stored = self.init.weights_for(prepared, frozen)
             pairing = _started_from(stored, pairing)
             remarks.append(f"{'frozen ' if self.request.freeze else ''}from {self.init.name}")
         elif self.request.shared and not self.registry.is_trained(spec.name):
-            pairing = self._pairing(prepared, spec, None)  # one processor has one set of values
+            pairing = self._pairing(prepared, spec, None, is_fixed=True)
         else:
             return self.pairing(prepared, spec)
         if self.request.shared:
@@ -194,7 +194,10 @@ class Planner:
             remarks.insert(0, "shared")
         return pairing.renamed(f"{pairing.architecture.label} ({', '.join(remarks)})")
 
-    def _pairing(self, prepared: PreparedTask, spec: Spec, suggestions: Values | None) -> Pairing:
+    def _pairing(
+        self, prepared: PreparedTask, spec: Spec, suggestions: Values | None, is_fixed: bool = False
+    ) -> Pairing:
+        """Configure an architecture for a task. One that `is_fixed` ignores the task's rate."""
         suggested = dict(suggestions or {})
         if "lr" in prepared.overrides:
             suggested.pop("lr", None)
@@ -208,7 +211,8 @@ class Planner:
                 if normal_key(key) not in spec.values:
                     taken[key] = value
 
-        task_lr = None if self.request.division == "fixed" else prepared.own_recipe.get("lr")
+        is_fixed = is_fixed or self.request.division == "fixed"
+        task_lr = None if is_fixed else prepared.own_recipe.get("lr")
         lr = _learning_rate(architecture, prepared, task_lr)
         labels = self.labels(prepared, architecture.label)
         labels.family = architecture.plugin.family or architecture.name

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from reasoning_bench.reporting.divisions import name_divisions, once_for_each_division
 from reasoning_bench.reporting.naming import keep_first_labels, name_own_keys
+from reasoning_bench.reporting.origins import number_other_origins
 from reasoning_bench.reporting.summaries.cells import SetAside, by_setting, first_asked, own_keys
 from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.manifest import in_order
@@ -14,7 +15,9 @@ def comparable(found: list[Record]) -> tuple[list[Record], list[SetAside]]:
     """Return the cells in which like stands beside like, and those that had to be left out."""
     tables = []
     set_aside = []
-    for table in by_setting(_newest_first(_without_mended_failures(found))):
+    records = _newest_first(_without_mended_failures(found))
+    number_other_origins(records)
+    for table in by_setting(records):
         set_aside += _take_out(table, list(_on_other_data(table)))
         set_aside += _take_out(table, list(_on_other_traces(table)))
         set_aside += _take_out(table, list(_by_another_metric(table)))

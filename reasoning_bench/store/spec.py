@@ -76,7 +76,8 @@ class Start(Stored):
     """The stored weights with which a cell begins."""
 
     source: str  # what notes call them
-    sha256: str
+    origin: str  # a hash of the identities of all the stored network's cells
+    sha256: str  # of the weights that this cell takes
     frozen: Frozen = "nothing"
 
 

@@ -29,7 +29,7 @@ from reasoning_bench.training.optimiser import make_optimiser
 from reasoning_bench.training.preflight import Preflight, preflight
 from reasoning_bench.training.scoring import Scorer
 from reasoning_bench.training.shared_weights import SharedWeights
-from reasoning_bench.training.start import StoredWeights, start_from
+from reasoning_bench.training.start import StoredWeights, encoding_to_use, start_from
 from reasoning_bench.training.step import Step
 from reasoning_bench.training.traces import TaskTraces
 from reasoning_bench.training.updates import Report, Update
@@ -93,6 +93,8 @@ class CellInTraining:
         # Encode the data, and put it on the device.
         hints = task.hints()
         encoding = Encoding.fit(splits["train"], hints)
+        if setup.stored is not None:
+            encoding = encoding_to_use(setup.stored, encoding, splits["train"].problems, hints)
         shape = encoding.shape(splits, hints, setup.dataset.size_range)
         tracing = fit_tracing(task, splits["train"].problems, setup.recipe)
         self.traces = TaskTraces(task, tracing, device)
@@ -177,7 +179,8 @@ class CellInTraining:
         buckets = list(tried.parts)  # groups of problems of like size
         source = FixedSet(data, buckets, self.setup.seed)
         validating = (self.evaluators["validation"], self.scorers["validation"])
-        return Learner(model, optimiser, guarded, source, *validating, recipe, self.report)
+        name = self.setup.task.name
+        return Learner(name, model, optimiser, guarded, source, *validating, recipe, self.report)
 
     def _note_training(self, learner: Learner) -> None:
         training = self.training

@@ -28,6 +28,7 @@ class Learner:
 
     def __init__(
         self,
+        task_name: str,
         model: nn.Module,
         optimiser: Optimiser,
         step: MemoryGuard,
@@ -37,6 +38,7 @@ class Learner:
         recipe: Recipe,
         report: Report,
     ) -> None:
+        self.task_name = task_name
         self.model = model
         self.optimiser = optimiser
         self.step = step
@@ -70,7 +72,8 @@ class Learner:
         answers, validation_loss = self.evaluator.evaluate(self.model)
         if not math.isfinite(training_loss + validation_loss):
             raise FloatingPointError(
-                f"the loss reached NaN or infinity by step {steps:,}; a lower lr may help"
+                f"the loss reached NaN or infinity by step {steps:,} of {self.task_name}; "
+                "a lower lr may help"
             )
         point = Point(
             step=steps,

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from reasoning_bench.errors import Unsupported
+from reasoning_bench.errors import Unsupported, describe
+from reasoning_bench.store.evaluation import Status
 from reasoning_bench.training.cell import CellInTraining, Setup, TrainedCell
 from reasoning_bench.training.loop import train
 from reasoning_bench.training.network import processor_of, to_bytes
@@ -15,23 +17,28 @@ from reasoning_bench.training.shared_weights import SharedWeights
 from reasoning_bench.training.updates import Report, Update
 
 
+class NoResult(NamedTuple):
+    """Why one task of a mixture has no score."""
+
+    status: Status
+    reason: str
+
+
 def train_mixture(
     setups: Sequence[Setup], device: torch.device, report: Report, checkpoint: bytes | None = None
-) -> list[TrainedCell | str]:
-    """Train one processor on several tasks, and score it on each.
-
-    Returns:
-        For each setup its cell, or the reason for which the architecture declines that task.
-    """
-    results: dict[int, TrainedCell | str] = {}
+) -> list[TrainedCell | NoResult]:
+    """Train one processor on all the tasks that the architecture takes, and score it on each."""
+    results: dict[int, TrainedCell | NoResult] = {}
     cells = {}
     for member, setup in enumerate(setups):
         try:
             cell = CellInTraining(setup, device, partial(_report_on, member, report))
             processor_of(cell.model)
             cells[member] = cell
-        except Unsupported as reason:
-            results[member] = str(reason) or "it gave no reason"
+        except Unsupported as error:
+            results[member] = _no_result(error)
+        except Exception as error:  # without this task it would be another mixture
+            raise RuntimeError(f"on {setup.task.name}, {describe(error)}") from None
 
     shared = SharedWeights([cell.model for cell in cells.values()])
     learners = [cell.learner for cell in cells.values() if cell.learner is not None]
@@ -44,16 +51,28 @@ def train_mixture(
     if learners:
         train(learners, shared, report, checkpoint)
 
-    evaluations = {member: cell.finish() for member, cell in cells.items()}
-    states = {member: cell.model.state_dict() for member, cell in cells.items()}
-    common = _the_same_in_all(list(shared.tensors), list(states.values()))
-    common_bytes = to_bytes(common)
+    evaluations = {}
     for member, cell in cells.items():
-        own = {name: x for name, x in states[member].items() if name not in common}
+        try:
+            evaluations[member] = cell.finish()
+        except Exception as error:  # the other tasks keep what has been trained
+            results[member] = _no_result(error)
+
+    states = {member: cells[member].model.state_dict() for member in evaluations}
+    common = _the_same_in_all(list(shared.tensors), list(states.values()))
+    for member, state in states.items():
+        own = {name: x for name, x in state.items() if name not in common}
+        training = cells[member].training
         results[member] = TrainedCell(
-            cell.training, evaluations[member], to_bytes(own), common_bytes
+            training, evaluations[member], to_bytes(own), to_bytes(common)
         )
     return [results[member] for member in range(len(setups))]
+
+
+def _no_result(error: Exception) -> NoResult:
+    if isinstance(error, Unsupported):
+        return NoResult("unsupported", str(error) or "it gave no reason")
+    return NoResult("failed", describe(error))
 
 
 def _report_on(member: int, report: Report, update: Update) -> None:
@@ -64,6 +83,8 @@ def _the_same_in_all(names: list[str], states: list[dict[str, Tensor]]) -> dict[
     """Select the named tensors that every task has, and that rounding has left equal."""
     common = {}
     for name in names:
-        if all(name in state and torch.equal(state[name], states[0][name]) for state in states):
-            common[name] = states[0][name]
+        tensors = [state[name] for state in states if name in state]
+        is_in_all = bool(states) and len(tensors) == len(states)
+        if is_in_all and all(torch.equal(x, tensors[0]) for x in tensors):
+            common[name] = tensors[0]
     return common

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 import safetensors.torch
 from torch import Tensor, nn
 
+from reasoning_bench.contracts.hints import Hints
+from reasoning_bench.contracts.problems import Problems
+from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.store.record import Training
 from reasoning_bench.store.spec import Start
 from reasoning_bench.training.network import processor_of
@@ -18,7 +21,18 @@ class StoredWeights:
     training: Training
     weights: bytes
     is_same_task: bool
-    changes: str = ""  # the values in which the new architecture differs from the stored one
+    has_seen_task: bool  # whether it was trained on this task, if only in a mixture
+
+
+def encoding_to_use(
+    stored: StoredWeights, fitted: Encoding, train: Problems, hints: Hints
+) -> Encoding:
+    """On its own task, keep the encoding to which the weights are used, if it covers the data."""
+    own = Encoding.from_json(stored.training.encoding)
+    has_same_form = own.kinds == fitted.kinds and own.column_names() == fitted.column_names()
+    if stored.is_same_task and has_same_form and not own.unseen(train, hints):
+        return own
+    return fitted
 
 
 def start_from(stored: StoredWeights, model: nn.Module) -> str:
@@ -40,13 +54,13 @@ def start_from(stored: StoredWeights, model: nn.Module) -> str:
         wanted = processor_of(model).state_dict(prefix="processor.")
         loaded = [name for name in wanted if name in fitting]
         unfit = ", ".join(name for name in wanted if name not in fitting)
-        if unfit and stored.changes:
-            raise ValueError(f"with {stored.changes}, the weights of {source} do not fit {unfit}")
         if not loaded:
-            raise ValueError(f"no weight of the processor of {source} fits this task")
+            raise ValueError(f"no weight of the processor of {source} has the size it needs here")
         note = f"It starts from the processor of {source}, with a new encoder and decoder."
         if unfit:
-            note += f" These weights depend on the task, and are new too: {unfit}."
+            note += f" These weights do not fit, and are new too: {unfit}."
+        if stored.has_seen_task:
+            note += " That processor was trained on this task too."
     model.load_state_dict({name: saved[name] for name in loaded}, strict=False)
 
     if stored.start.frozen == "nothing":

@@ -9,6 +9,9 @@ import torch
 from helpers import ROOT, cli, invoke, start, wait_for, write
 
 import reasoning_bench as rb
+from reasoning_bench.training import clock
+from reasoning_bench.training.cell import CellInTraining
+from reasoning_bench.training.learner import Learner
 
 PROCESSOR = (ROOT / "docs/examples/processor.py").read_text()
 TASKS = ["clrs-bfs", "clrs-minimum"]
@@ -64,14 +67,12 @@ def test_each_task_has_its_own_steps_and_batches():
         json.loads(Path(c["path"]).read_text())["training"]["curve"] for c in alone + together
     ]
     assert [curve[-1]["step"] for curve in curves] == [10, 20, 10, 20]
-    # The first task lends the processor its first values, so only its losses are those it has alone.
+    # The first task lends the processor its first values, so its losses are those it has alone.
     mean_losses = [sum(point["loss"] for point in curve) / len(curve) for curve in curves]
     assert mean_losses[2] == pytest.approx(mean_losses[0])
 
 
 def test_a_step_moves_no_weight_of_another_task(monkeypatch):
-    from reasoning_bench.training.learner import Learner
-
     take_step = Learner.take_step
     after_own_step = {}
     checked = []
@@ -130,6 +131,29 @@ def test_a_weight_whose_size_depends_on_the_task_is_named():
     assert "not shared: processor.messages.message.layers.0.weight." in bfs["notes"][0]
     assert are_equal(weights(bfs, "processor.update"), weights(minimum, "processor.update"))
     assert bfs["recipe"]["lr"] == minimum["recipe"]["lr"]  # though each task suggests its own
+
+
+def test_a_later_mixture_leaves_the_column_of_an_earlier_one_alone():
+    first = shared().cells
+    shared(["clrs-minimum", "clrs-sorting"])
+    rows = {cell["identity"]: cell["architecture"] for cell in rb.report().cells}
+    assert [rows.pop(cell["identity"]) for cell in first] == ["min-rounds (shared)"] * 2
+    assert list(rows.values()) == ["min-rounds (shared) #2"] * 2
+
+
+def test_one_tasks_failure_after_training_costs_the_others_nothing(monkeypatch):
+    finish = CellInTraining.finish
+
+    def failing(cell):
+        if cell.setup.task.name == "clrs-minimum":
+            raise KeyError("no such luck")
+        return finish(cell)
+
+    monkeypatch.setattr(CellInTraining, "finish", failing)
+    monkeypatch.setattr(clock, "CHECKPOINT_SECONDS", -1)
+    bfs, minimum = shared().cells
+    assert bfs["status"] == "done" and "no such luck" in minimum["reason"]
+    assert len(list(Path("runs").rglob("*.checkpoint"))) == 1
 
 
 def test_a_shard_has_whole_mixtures():

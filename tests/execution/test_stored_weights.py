@@ -1,5 +1,6 @@
 """`--init`, and the trained networks that come with the package."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import torch
 from helpers import ROOT, invoke, invoke_json, write
 
 import reasoning_bench as rb
+from reasoning_bench.data.draw import draw_split
+from reasoning_bench.store.folder import Folder
+from reasoning_bench.store.study import read_study
 
 QUICK = {"preset": "smoke", "reference": "none", "device": "cpu", "quiet": True}
 STILL = {"recipe": {"lr": 1e-12, "weight_decay": 0}}
@@ -34,10 +38,42 @@ def source():
 
 def test_on_its_own_task_it_takes_all_the_weights(source):
     cell = cell_of("clrs-minimum", init=source, seeds=[1], **STILL)
-    assert torch.allclose(weights(cell), weights(source), atol=1e-3)
+    for part in ("encoder.embed", "processor", "decoder"):
+        assert torch.allclose(weights(cell, part), weights(source, part), atol=1e-6)
     assert cell["architecture"] == "triples:width=16 (from clrs-minimum)"
     assert (cell["division"], cell["division_note"]) == ("open", "stored weights")
     assert "It starts from all the weights of clrs-minimum." in cell["notes"]
+
+
+def test_on_its_own_task_it_keeps_its_encoding():
+    source = cell_of("maxdiff", "deepsets")
+    cell = cell_of("maxdiff", init=source, recipe={"train_size": 4})
+    first, second = [json.loads(Path(one["path"]).read_text()) for one in (source, cell)]
+    assert second["training"]["encoding"] == first["training"]["encoding"]
+
+
+def test_another_file_is_another_task():
+    for seed in (0, 1):
+        invoke(
+            "export",
+            "--task=clrs-minimum",
+            f"--to={seed}.npz",
+            f"--seed={seed}",
+            "--count=99",
+            "--preset=smoke",
+        )
+    source = cell_of("file:path=0.npz", "triples")
+    same, other = [cell_of(f"file:path={seed}.npz", init=source)["notes"] for seed in (0, 1)]
+    assert "from all the weights" in str(same) and "from the processor" in str(other)
+
+
+def test_two_sources_of_one_name_keep_a_row_each(source):
+    other = cell_of("clrs-minimum", "triples:width=16", out="old", seeds=[1])
+    write("configs/one.yaml", f"{{init: ../{source['path']}, freeze: true}}")
+    cell_of("clrs-sorting", config="configs/one.yaml")
+    cell_of("clrs-sorting", init=other, freeze=True)
+    label = "triples:width=16 (frozen from clrs-minimum)"
+    assert {cell["architecture"] for cell in rb.report().cells} == {label, f"{label} #2"}
 
 
 def test_on_another_task_it_takes_the_processor_and_can_freeze_it(source, caplog):
@@ -100,8 +136,11 @@ def test_what_cannot_be_started_from_says_why(source):
     with pytest.raises(rb.InputError, match="ablate does not take --init"):
         rb.ablate("clrs-sorting", init=source)
 
+    with pytest.raises(rb.InputError, match="trained-paths is not trained again"):
+        rb.curve("clrs-bfs", "trained-paths")
+
     wider = cell_of("clrs-sorting", "triples:width=32", init=source)
-    assert wider["status"] == "failed" and "with width=32, the weights of" in wider["reason"]
+    assert wider["status"] == "failed" and "no weight of the processor" in wider["reason"]
     flat = cell_of("count", init=cell_of("maxdiff", "deepsets"))
     assert flat["status"] == "unsupported" and "it has no processor" in flat["reason"]
 
@@ -145,6 +184,26 @@ def test_a_plugin_offers_its_own_trained_network(source):
     cell = cell_of("clrs-minimum", "mine", plugins=[write("offer.py", text)])
     assert cell["architecture"] == "mine" and cell["accuracy"] == source["accuracy"]
     assert "mine" in invoke("list", "--plugin=offer.py")
+
+
+SHIPPED = [record for path in TRAINED.glob("*/cells") for record in Folder(path.parent).records()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shipped", SHIPPED, ids=lambda record: record.path.parent.name)
+def test_a_trained_network_scores_what_the_docs_say(shipped):
+    studies = sorted((ROOT / "docs/results").glob("*.jsonl"))
+    study = [path for path in studies if shipped.identity in path.read_text()][-1]
+    (published,) = [cell for cell in read_study(study) if cell.identity == shipped.identity]
+    name = next(name for name in published.evaluations if name in ("more-objects", "er-80"))
+    figures = published.evaluations[name]
+
+    task = rb.task(published.labels.task).harder()[name]
+    split = draw_split(task, name, figures.problems, 0, []).splits[name]
+    found, _ = rb.load_model(shipped.path)._stored.evaluate(split, task, torch.device("cpu"))
+    assert split.digest() == figures.data
+    assert found.accuracy == pytest.approx(figures.accuracy, abs=0.005)
+    assert found.exact == pytest.approx(figures.exact, abs=0.02)
 
 
 def test_the_trained_networks_are_small():
