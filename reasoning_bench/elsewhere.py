@@ -153,7 +153,7 @@ def _new_record(
         data=data.data,
         inputs=data.inputs,
     )
-    labels = planner.labels(prepared, name)
+    labels = planner.pairer.labels(prepared, name)
     labels.reference = prepared.task.reference
     labels.division_note = MADE_ELSEWHERE
 

@@ -20,7 +20,7 @@ def ablation_cells(planner: Planner) -> list[Cell]:
 
 
 def _whole_network(planner: Planner, prepared: PreparedTask) -> Pairing:
-    named = planner.named_for(prepared)
+    named = planner.pairer.named_for(prepared)
     spec = named[0] if named else prepared.task.aligned
     if len(named) > 1 or not spec:
         raise InputError(f"name one architecture to ablate on {prepared.configured.label}")
@@ -36,7 +36,7 @@ def _without_each_part(planner: Planner, whole: Pairing) -> list[Pairing]:
         for part, architecture in network.plugin.ablations().items():
             if architecture == network.plugin:
                 continue
-            lacking = planner.pairing(whole.prepared, architecture)
+            lacking = planner.pairer.pairing(whole.prepared, architecture)
             pairing = replace(whole, architecture=lacking.architecture)
             pairing = pairing.with_labels(
                 family=lacking.labels.family, ablated=part, is_aligned=False, suggested={}

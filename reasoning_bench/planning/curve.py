@@ -39,11 +39,11 @@ def curve_cells(planner: Planner, sizes: str | Sequence[int] | None) -> list[Cel
 def _rows(planner: Planner, prepared: PreparedTask) -> list[Pairing]:
     """Pair a task with its architectures. That of `--init` is set against itself from nothing."""
     defaults = planner.registry.defaults.architectures
-    if planner.init is None or planner.request.reference:
+    if planner.pairer.init is None or planner.request.reference:
         return planner.pairings(prepared, defaults)
-    name = planner.init.architecture.name
-    specs = [spec for spec in planner.named_for(prepared) if spec.name == name]
-    reference = planner.from_nothing(prepared, specs[0]) if specs else None
+    name = planner.pairer.init.architecture.name
+    specs = [spec for spec in planner.pairer.named_for(prepared) if spec.name == name]
+    reference = planner.pairer.from_nothing(prepared, specs[0]) if specs else None
     return planner.pairings(prepared, defaults, reference=reference)
 
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from reasoning_bench.errors import blamed_on
-from reasoning_bench.planning.planner import Planner, own_learning_rate
+from reasoning_bench.planning.pairer import own_learning_rate
+from reasoning_bench.planning.planner import Planner
 from reasoning_bench.planning.prepared_task import PreparedTask
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Registry
@@ -18,7 +19,7 @@ FIRST_LEARNING_RATE = 1e-2  # for the first trial of an architecture that has no
 def candidates_for(planner: Planner, prepared: PreparedTask) -> list[Candidate]:
     """Make candidates of the named architectures, or else of the default ones."""
     registry = planner.registry
-    specs = planner.named_for(prepared) or _default_specs(registry)
+    specs = planner.pairer.named_for(prepared) or _default_specs(registry)
     return [candidate_for(registry, spec, prepared) for spec in specs]
 
 

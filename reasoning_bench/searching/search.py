@@ -39,7 +39,7 @@ def search_structures(planner: Planner, trials: int | None, listener: Listener) 
     """Find the architecture that fits the task, or tune each of the named ones."""
     _check_request(planner.request)
     (prepared,) = planner.prepared_tasks()
-    tuning = bool(planner.named_for(prepared))
+    tuning = bool(planner.pairer.named_for(prepared))
     count = trial_count(trials, TRIALS_EACH if tuning else TRIALS_IN_ALL)
     planner.pairings(prepared, [])  # a bad reference should be an error now, not after the search
     contests = _contests(planner, prepared, count, tuning)

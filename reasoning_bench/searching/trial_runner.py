@@ -41,13 +41,13 @@ class TrialRunner:
         candidate = proposal.candidate
         spec = syntax.Spec(candidate.spec.name, {**candidate.spec.values, **proposal.values})
         pinned = {}
-        for key in self.planner.suggestions(contest.prepared, spec) or ():
+        for key in self.planner.pairer.suggestions(contest.prepared, spec) or ():
             if key not in spec.values and key in candidate.defaults:
                 pinned[key] = candidate.defaults[key]
         label = syntax.write(spec.name, pinned | spec.values)
 
         steps = contest.short_steps if is_short else contest.full_steps
-        pairing = self.planner.pairing(contest.prepared, label).with_recipe(steps=steps)
+        pairing = self.planner.pairer.pairing(contest.prepared, label).with_recipe(steps=steps)
         if pairing.recipe.traces != "none":
             required_trace_kinds(contest.prepared.task)
         return Cell(pairing.with_labels(division="open", division_note=TRIED), TRIAL_SEED)

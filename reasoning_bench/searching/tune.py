@@ -69,7 +69,7 @@ def _contests(planner: Planner, count: int) -> Contests:
 
 
 def _architectures(planner: Planner, prepared: PreparedTask) -> list[Spec]:
-    named = planner.named_for(prepared)
+    named = planner.pairer.named_for(prepared)
     if not named and planner.suite:
         named = [parse(text) for text in planner.suite.architectures]
     if not named:

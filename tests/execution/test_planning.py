@@ -111,7 +111,7 @@ def test_workers_follow_the_cores_and_the_memory(monkeypatch):
 def test_too_many_cells_are_refused():
     planner = Planner(make_request("subset-sum", None, {"seeds": 10_000}))
     with pytest.raises(rb.InputError, match="110,000 cells; the limit is 100,000"):
-        planner.cells([planner.pairing(planner.prepared_tasks()[0], "mlp")] * 11)
+        planner.cells([planner.pairer.pairing(planner.prepared_tasks()[0], "mlp")] * 11)
 
 
 def test_without_ray_the_error_says_how_to_get_it(tiny, monkeypatch):

@@ -164,7 +164,7 @@ def test_the_values_of_the_built_ins_are_as_tune_writes_them(caplog):
 )
 def test_the_division_follows_from_how_a_cell_is_made(task, architecture, division, expected):
     planner = Planner(make_request(task, architecture, {"division": division, "preset": "smoke"}))
-    pairing = planner.pairing(planner.only_task(), architecture)
+    pairing = planner.pairer.pairing(planner.only_task(), architecture)
     assert pairing.labels.division == expected
 
 
