@@ -116,11 +116,11 @@ class Runner:
         # The cells of a mixture are trained together, so none is finished before all are.
         for group in groups_of(cells):
             left = [work[cell] for cell in group if cell in work]
-            needs_training = any(part.training for part in left)
-            for cell in group if left else ():
-                if needs_training:
+            for cell in group:
+                if any(part.training for part in left):
                     work[cell] = Work(training=True, splits=list(cell.pairing.prepared.harder))
-                work.setdefault(cell, Work(training=False, splits=[]))
+                elif left:
+                    work.setdefault(cell, Work(training=False, splits=[]))
         return {cell: found[cell] for cell in cells if cell not in work}, work
 
     def estimates(self, work: dict[Cell, Work]) -> dict[Cell, Estimate]:

@@ -41,7 +41,7 @@ class Trainer:
     def records(self, manifest: Manifest, fresh: bool) -> dict[Cell, Record]:
         """Give the stored cells if all can be reused, and otherwise train them all."""
         if not fresh:
-            stored = {cell: record for cell in self.cells if (record := self._reusable(cell))}
+            stored = self._reusable()
             if len(stored) == len(self.cells):
                 return stored
             self.checkpoint = self.folder.checkpoint(self.specs[self.first])
@@ -56,14 +56,16 @@ class Trainer:
             self.folder.drop_checkpoint(self.specs[self.first])
         return records
 
-    def _reusable(self, cell: Cell) -> Record | None:
-        record = self.folder.find(self.specs[cell])
-        if record is None or record.status == "failed":
-            return None
-        needs_weights = missing_splits(cell, record, self.datasets)
-        if needs_weights and self.folder.weights(record) is None:
-            return None
-        return record
+    def _reusable(self) -> dict[Cell, Record]:
+        records = {}
+        for cell in self.cells:
+            record = self.folder.find(self.specs[cell])
+            if record is None or record.status == "failed":
+                continue
+            needs_weights = missing_splits(cell, record, self.datasets)
+            if not needs_weights or self.folder.weights(record) is not None:
+                records[cell] = record
+        return records
 
     def _train(self) -> Outcome[Any]:
         outcome = self.slot.run(self._job(), self._on_update)
