@@ -1,12 +1,34 @@
 """The cores and the memory that this process may use, in a container or a Slurm job too."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
 CGROUPS = Path("/sys/fs/cgroup")
 MEMBERSHIP = Path("/proc/self/cgroup")
+
+
+class MemoryFiles(NamedTuple):
+    """Where a cgroup keeps its memory's limit and use, and the statistics of its cached files."""
+
+    limit: str
+    usage: str
+    cached: tuple[str, ...]
+
+
+# Of cgroups in version 2, and in version 1.
+QUOTA_FILES = (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"])
+MEMORY_FILES = (
+    MemoryFiles("memory.max", "memory.current", ("active_file", "inactive_file")),
+    MemoryFiles(
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+)
 
 
 def cores() -> int:
@@ -21,10 +43,11 @@ def cores() -> int:
     if granted_by_slurm.isdigit():
         limits.append(int(granted_by_slurm))
 
-    quotas_v2 = _cgroup_limits("cpu", "cpu.max")
-    quotas_v1 = _cgroup_limits("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us")
-    for quota, period in quotas_v2 + quotas_v1:
-        limits.append(quota // period)
+    for folder in _cgroup_folders("cpu"):
+        for files in QUOTA_FILES:
+            if numbers := _limits(folder, *files):
+                quota, period = numbers
+                limits.append(quota // period)
     return max(1, min(limits))
 
 
@@ -33,25 +56,32 @@ def memory(free: bool = False) -> int:
     host = psutil.virtual_memory()
     limits = [host.available if free else host.total]
 
-    limits_v2 = _cgroup_limits("memory", "memory.max")
-    limits_v1 = _cgroup_limits("memory", "memory.limit_in_bytes")
-    for (limit,) in limits_v2 + limits_v1:
-        limits.append(limit)
-    return min(limits)
+    for folder in _cgroup_folders("memory"):
+        for files in MEMORY_FILES:
+            for limit in _limits(folder, files.limit):
+                limits.append(limit - _bytes_in_use(folder, files) if free else limit)
+    return max(0, min(limits))
 
 
-def _cgroup_limits(controller: str, *files: str) -> list[list[int]]:
-    """Read the numbers in these files, for each cgroup around the process that sets them."""
-    limits = []
-    for folder in _cgroup_folders(controller):
-        try:
-            text = " ".join((folder / name).read_text() for name in files)
-            numbers = [int(word) for word in text.split()]
-        except (OSError, ValueError):  # in v2, no limit is written "max"
-            continue
-        if numbers and min(numbers) > 0:  # in v1, it is -1
-            limits.append(numbers)
-    return limits
+def _bytes_in_use(folder: Path, files: MemoryFiles) -> int:
+    """Count what a cgroup holds, less the cached files that the system would take back."""
+    used = sum(_limits(folder, files.usage))
+    with suppress(OSError):
+        for line in (folder / "memory.stat").read_text().splitlines():
+            name, _, number = line.partition(" ")
+            if name in files.cached:
+                used -= int(number)
+    return max(0, used)
+
+
+def _limits(folder: Path, *files: str) -> list[int]:
+    """Read the numbers in some of a cgroup's files. There are none if it sets no limit."""
+    try:
+        text = " ".join((folder / name).read_text() for name in files)
+        numbers = [int(word) for word in text.split()]
+    except (OSError, ValueError):  # in v2, no limit is written "max"
+        return []
+    return numbers if all(number > 0 for number in numbers) else []  # in v1, it is -1
 
 
 def _cgroup_folders(controller: str) -> list[Path]:

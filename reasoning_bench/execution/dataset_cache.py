@@ -71,6 +71,17 @@ class DatasetCache:
                     keys[name] = hashes.of_split(keys[name], split, harder.task.hints())
         return keys
 
+    def draw_meanwhile(self, cell: Cell) -> None:
+        """Draw all of a cell's splits in another thread, so that no device has to wait for them."""
+
+        def draw_all() -> None:
+            with suppress(Exception):  # the cell will meet the error again, and report it
+                self.hashes(cell)
+                for name in cell.pairing.prepared.harder:
+                    self.harder(cell, name)
+
+        threading.Thread(target=draw_all, daemon=True).start()
+
     def release(self, cell: Cell) -> None:
         """Say that a cell needs its data no more. Call it from one thread, once for each cell."""
         self._waiting[cell.data_key] -= 1

@@ -17,6 +17,8 @@ from reasoning_bench.execution.jobs import Job, Outcome
 from reasoning_bench.execution.local import Worker
 from reasoning_bench.training.updates import Report, Update
 
+logger = logging.getLogger(__name__)
+
 T = TypeVar("T")
 ATTEMPTS = 4
 MOST_SLOTS = 512
@@ -45,12 +47,14 @@ class RayExecutor:
         resources = self._ray.cluster_resources()
         cpus = int(resources.get("CPU", 0))
         gpus = int(resources.get("GPU", 0))
-        problem = self._why_unfit(device, gpus, threads)
+        problem = self._why_unfit(
+            device, gpus, threads, may_grow=bool(workers) and address != "local"
+        )
         if problem:
             self._disconnect()
             raise InputError(problem)
 
-        on_gpu = gpus > 0 and device != "cpu"
+        on_gpu = device == "cuda" or (device == "auto" and gpus > 0)
         room = cpus // threads
         if on_gpu:
             room = min(room, gpus)
@@ -96,15 +100,20 @@ class RayExecutor:
                 self._ray.cancel(stream, force=True)
         self._disconnect()
 
-    def _why_unfit(self, device: str, gpus: int, threads: int) -> str | None:
+    def _why_unfit(self, device: str, gpus: int, threads: int, may_grow: bool) -> str | None:
         """Say why the cluster cannot run the cells, if it cannot."""
         if device not in ("auto", "cpu", "cuda"):
             return f"Ray picks the cards, so --device must be auto, cpu or cuda, not {device!r}"
-        if device == "cuda" and not gpus:
-            return "device 'cuda' is not available: the Ray cluster has no GPU"
         nodes = [node for node in self._ray.nodes() if node["Alive"]]
-        if all(node["Resources"].get("CPU", 0) < threads for node in nodes):
-            return f"no node of the Ray cluster has the {threads} CPUs that a cell needs"
+        if device == "cuda" and not gpus:
+            lack = "device 'cuda' is not available: the Ray cluster has no GPU"
+        elif all(node["Resources"].get("CPU", 0) < threads for node in nodes):
+            lack = f"no node of the Ray cluster has the {threads} CPUs that a cell needs"
+        else:
+            return None
+        if not may_grow:
+            return f"{lack}. If it adds nodes on demand, give --workers"
+        logger.warning("For now, %s; the cells wait until it adds such a node.", lack)
         return None
 
     def _disconnect(self) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Self, TypeVar
 
@@ -152,11 +153,17 @@ class Runner:
         groups = {cell: group for group in groups_of(cells) for cell in group}
         trained: dict[Cell, Record] = {}
 
+        in_order = _in_running_order(groups, costs)
+        # Workers on this machine's cores would only be slowed down by drawing ahead.
+        next_data = {} if self.workers.devices == ["cpu"] else _next_data(in_order)
+
         def complete(cell: Cell, slot: Slot, report: Report) -> Record | None:
+            if cell in next_data:
+                datasets.draw_meanwhile(next_data.pop(cell))
             runner = CellRunner(cell, folder, datasets, slot, report)
             return runner.run(groups[cell], trained, manifest, self.request.fresh)
 
-        for cell, news in self.workers.for_each(_in_running_order(groups, costs), complete):
+        for cell, news in self.workers.for_each(in_order, complete):
             if news is None and cell is groups[cell][0]:
                 self.listener.held_elsewhere(cell)
             elif news is None:
@@ -265,6 +272,14 @@ def _in_running_order(groups: dict[Cell, list[Cell]], costs: dict[Cell, Estimate
         return waits, is_alone, cell.seed, places[cell.data_key], costs[cell].training_seconds
 
     return sorted(costs, key=turn)
+
+
+def _next_data(cells: list[Cell]) -> dict[Cell, Cell]:
+    """Map the first cell of each data set to the first of the next."""
+    first_cells: dict[str, Cell] = {}
+    for cell in cells:
+        first_cells.setdefault(cell.data_key, cell)
+    return dict(pairwise(first_cells.values()))
 
 
 def _save_manifest(manifest: Manifest, records: list[Record], folder: Folder) -> None:

@@ -20,7 +20,9 @@ PR_SET_PDEATHSIG = 1
 def main(device: str) -> None:
     """Perform one job after another, until the parent ends."""
     inbox, outbox = _take_over_the_pipes()
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides what Ctrl-C means
+    # The parent decides what these mean. Slurm sends SIGTERM to every process of a job.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     if sys.platform == "linux":  # ends even a worker that is stuck in C code, should its parent die
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 

@@ -24,6 +24,7 @@ from reasoning_bench.training.step import Step, StepLoss
 logger = logging.getLogger(__name__)
 
 TOLERANCE = 1e-2  # of the gradient's norm; TF32 and atomic additions differ by far less
+NOISE = 1e-3  # a difference that is allowed on top, as a solved task has almost no gradient
 RECORDERS: dict[str, Callable[[Run], Run]] = {"cuda": record_cuda_graph}  # by type of device
 
 
@@ -114,7 +115,7 @@ class Recording:
             raise
         rewind()
         error = (gradients - eager_gradients).norm()
-        if not (has_moved and error <= TOLERANCE * eager_gradients.norm()):
+        if not (has_moved and error <= TOLERANCE * eager_gradients.norm() + NOISE):
             raise NotReplayable("its replay differs from the eager step")
 
     def __call__(self, parts: Sequence[Minibatch], lr: Tensor) -> StepLoss:

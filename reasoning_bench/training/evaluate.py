@@ -22,6 +22,7 @@ from reasoning_bench.training.outputs import Scores, losses_of, outputs_of
 # Bytes and problems in a batch. Small batches stay in a CPU's cache; large ones fill a GPU.
 CPU_BATCH = (2**26, 256)
 ACCELERATOR_BATCH = (2**29, 4_096)
+SHARES_OF_A_CARD = 16  # a batch may take one, if that is more
 SMALLEST_BUCKET = 32
 
 
@@ -41,9 +42,7 @@ class Evaluator:
         self.split = split
         self.encoding = encoding
         self.data = on_device(split, encoding, hints, device, trace_of)
-        most_bytes, most_problems = ACCELERATOR_BATCH
-        if self.data.device.type == "cpu":
-            most_bytes, most_problems = CPU_BATCH
+        most_bytes, most_problems = largest_batch(device)
         self.batch_sizes = {}
         for bucket, cost in footprints(network, self.data, SMALLEST_BUCKET).items():
             self.batch_sizes[bucket] = max(1, min(most_problems, most_bytes // cost.evaluation))
@@ -95,3 +94,14 @@ class Evaluator:
         if like.dim() > len(shape):  # a probability for each choice
             shape.append(kind.width or whole.length("node"))
         return like.new_zeros(shape)
+
+
+def largest_batch(device: torch.device) -> tuple[int, int]:
+    """Give the most bytes and problems in a batch. Free memory has no say, so runs repeat."""
+    if device.type == "cpu":
+        return CPU_BATCH
+    most_bytes, most_problems = ACCELERATOR_BATCH
+    if device.type == "cuda":
+        share = torch.cuda.get_device_properties(device).total_memory // SHARES_OF_A_CARD
+        most_bytes = max(most_bytes, share)
+    return most_bytes, most_problems

@@ -23,8 +23,8 @@ class FlatParameters:
         self.sizes = [_aligned(parameter.numel()) for parameter in parameters]
         self.weights = parameters[0].new_zeros(sum(self.sizes))
         self.gradient = torch.zeros_like(self.weights)
-        self.weight_views = self._views(self.weights)
-        self.gradient_views = self._views(self.gradient)
+        self.weight_views = self.views(self.weights)
+        self.gradient_views = self.views(self.gradient)
         self.were_moved = False  # whether the model has moved a parameter out of `weights`
         for parameter, view in zip(self.parameters, self.weight_views, strict=True):
             parameter.data = view.copy_(parameter.data)
@@ -36,7 +36,8 @@ class FlatParameters:
                 parameter.data = view.copy_(parameter.data)
                 self.were_moved = True
 
-    def _views(self, flat: Tensor) -> list[Tensor]:
+    def views(self, flat: Tensor) -> list[Tensor]:
+        """View a tensor of the flat layout as one of each parameter's shape."""
         views = []
         for parameter, piece in zip(self.parameters, flat.split(self.sizes), strict=True):
             views.append(piece[: parameter.numel()].view(parameter.shape))

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.training.adamw import AdamW
 from reasoning_bench.training.flat_parameters import FlatParameters
-from reasoning_bench.training.muon import Muon, is_matrix
+from reasoning_bench.training.muon import Muon, StackedMuon, is_matrix
 
 State = dict[str, Any]  # as torch's own optimisers have it
 
@@ -116,9 +116,8 @@ def make_optimiser(model: nn.Module, recipe: Recipe, own: object = None) -> Opti
         return optimiser
 
     if matrices:
-        weights = flat.weight_views[len(others) :]
-        gradients = flat.gradient_views[len(others) :]
-        optimiser.rules.append(Muon(weights, gradients, recipe.weight_decay))
+        muon = Muon if flat.weights.is_cpu else StackedMuon
+        optimiser.rules.append(muon(flat, len(others), recipe.weight_decay))
     if others:
         end = sum(flat.sizes[: len(others)])
         adamw = AdamW(flat.weights[:end], flat.gradient[:end], optimiser.count, recipe)

@@ -5,6 +5,7 @@ The network that is trained then sees nothing but its training, whatever it cach
 
 import math
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import torch
@@ -15,6 +16,7 @@ from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.errors import Unsupported
 from reasoning_bench.training.batches import Minibatch
 from reasoning_bench.training.capture import will_capture
+from reasoning_bench.training.device import without_tf32
 from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.memory import Watcher, footprints
 from reasoning_bench.training.memory_guard import SMALLEST_PART, MemoryGuard
@@ -74,9 +76,9 @@ def preflight(
         side_effect = "its rounds follow each batch's trace"
     elif will_capture(recipe, data.device):
         optimiser.flat.were_moved = False
-        before = PythonState(spare)
+        before = PythonState(spare, data.device)
         _step_in_each_bucket(step, spare, data, list(parts))
-        changed = PythonState(spare).first_change_since(before)
+        changed = PythonState(spare, data.device).first_change_since(before)
         if changed is None and optimiser.flat.were_moved:
             changed = "the place of a parameter"
         if changed is not None:
@@ -119,7 +121,10 @@ def _refuse_a_loop_of_its_own(spare: nn.Module, data: DeviceSplit, bucket: Bucke
 
 @torch.no_grad()
 def _answers_copies_alike(model: nn.Module, data: DeviceSplit, bucket: Bucket) -> bool:
-    scores = outputs_of(model.eval(), data.largest(bucket, copies=2), data.kinds).scores
+    batch = data.largest(bucket, copies=2)
+    # The rounding of TF32 would blow the noise of a GPU's atomic additions up.
+    with nullcontext() if batch.nodes.is_cpu else without_tf32():
+        scores = outputs_of(model.eval(), batch, data.kinds).scores
     for first, second in scores.values():
         if not torch.allclose(first, second, rtol=1e-3, atol=1e-4, equal_nan=True):
             return False

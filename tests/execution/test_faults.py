@@ -50,6 +50,16 @@ def test_an_interrupted_run_goes_on_to_exactly_the_same_numbers(number, no_worke
     assert stored("runs") == stored("whole") and not list(Path("runs").rglob("*.checkpoint"))
 
 
+def test_a_sigterm_that_reaches_a_worker_first_fails_no_cell():
+    process = start(*SLOW)
+    wait_for(lambda: list(Path("runs").rglob("*.checkpoint")))
+    for worker in psutil.Process(process.pid).children(recursive=True):
+        worker.terminate()
+    Path("cured").touch()
+    process.communicate(timeout=120)
+    assert process.returncode == 0
+
+
 def test_a_worker_that_is_stuck_in_c_code_dies_with_its_parent():
     process = start("run", *TINY_RUN, "--arch", "tiny:mode=hang")
     wait_for(Path("hanging").exists)

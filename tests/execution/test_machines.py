@@ -5,19 +5,22 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest.mock import MagicMock
 from unittest.mock import MagicMock
 
 import pytest
 import torch
-from helpers import COMMAND, ROOT, TINY, environment, write
+from helpers import COMMAND, ROOT, TINY, environment, wait_for, write
 
 import reasoning_bench as rb
 from reasoning_bench import machine
-from reasoning_bench.execution import local, workers
-from reasoning_bench.execution.jobs import Outcome
+from reasoning_bench.execution import dataset_cache, local, ray_executor, workers
+from reasoning_bench.execution.jobs import Outcome, perform
 from reasoning_bench.execution.ray_executor import RayExecutor
 from reasoning_bench.training import device
 from reasoning_bench.training.cell import train_cell
+from reasoning_bench.training.evaluate import largest_batch
 
 NESTED = {
     "job/cpu.max": "200000 100000",
@@ -56,6 +59,45 @@ def test_the_limits_of_a_cgroup_are_seen(large_host, membership, files):
         3_000_000,
         3_000_000,
     )
+
+
+def test_free_memory_leaves_out_what_the_cgroup_holds_but_for_cached_files(large_host):
+    write("membership", "0::/job")
+    write("groups/job/memory.max", "3000000")
+    write("groups/job/memory.current", "2500000")
+    write("groups/job/memory.stat", "anon 2000000\ninactive_file 400000\nactive_file 100000")
+    assert (machine.memory(), machine.memory(free=True)) == (3_000_000, 1_000_000)
+
+
+def test_a_larger_card_scores_larger_batches(monkeypatch):
+    card = SimpleNamespace(total_memory=80 * 2**30)
+    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
+    assert largest_batch(torch.device("cuda"))[0] == 5 * 2**30
+
+
+def test_the_next_data_is_drawn_while_a_card_trains(tiny, monkeypatch, no_workers):
+    drawn, seen_by_first_job = [], []
+    draw = dataset_cache.draw
+
+    def on_a_card(worker, job, report):
+        if job.function is train_cell and not seen_by_first_job:
+            seen_by_first_job.extend(wait_for(lambda: len(drawn) > 1 and list(drawn), 20))
+        return perform(job, "cpu", report)
+
+    monkeypatch.setattr(workers, "resolve", lambda wanted: ["cuda:0"])
+    monkeypatch.setattr(local.Worker, "run", on_a_card)
+    monkeypatch.setattr(dataset_cache, "draw", lambda *x: drawn.append(x[2]) or draw(*x))
+    assert rb.run("median", "tiny", seeds=3, **tiny).ok
+    assert seen_by_first_job == [0, 1] and drawn == [0, 1, 2]
+
+
+def test_an_empty_ray_cluster_is_asked_for_gpus_only_if_workers_are_given(monkeypatch):
+    ray = MagicMock(**{"cluster_resources.return_value": {}, "nodes.return_value": []})
+    monkeypatch.setattr(ray_executor, "_import_ray", lambda address: ray)
+    with pytest.raises(rb.InputError, match=r"has no GPU.*give --workers"):
+        ray_executor.RayExecutor("auto", "cuda", None, 1, None)
+    assert len(ray_executor.RayExecutor("auto", "cuda", 4, 1, None).slots) == 4
+    assert ray.remote.call_args.kwargs["num_gpus"] == 1
 
 
 def test_slurms_grant_is_seen(large_host, monkeypatch):
