@@ -1,21 +1,15 @@
 """Write the tables of docs/results.md and its pictures from the studies in docs/results/.
 
-    python scripts/results_page.py
+    python -m scripts.results_page
 
 To replace a study first: `reasoning-bench report DIR --to docs/results/NAME.jsonl`.
 """
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
-from statistics import fmean
 
-from matplotlib.figure import Figure
-from reasoning_bench.tasks.clrs.suite import register_suites
-
-import reasoning_bench as rb
 from reasoning_bench.reporting.building.curve import curve_table
 from reasoning_bench.reporting.building.notes import legend_notes, score_notes
 from reasoning_bench.reporting.building.shifts import verdict_section
@@ -40,6 +34,7 @@ from reasoning_bench.reporting.wording.scores import gap_text, score_text
 from reasoning_bench.reporting.wording.verdicts import verdict_text
 from reasoning_bench.store.record import PASS_MARK, Record
 from reasoning_bench.store.study import read_study
+from scripts.clrs_picture import clrs_picture
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "results.md"
@@ -53,32 +48,13 @@ TASK_ORDER = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILI
 Study = Sequence[Comparison]
 
 
-@dataclass(frozen=True)
-class Series:
-    """How the picture of CLRS-30 shows one model."""
-
-    label: str
-    marker: str
-    colour: str
-    marker_size: int = 5
-
-
-# By the model's name, in the order in which they are drawn.
-CLRS_SERIES = {
-    "Triplet-GMPNN": Series("Triplet-GMPNN", "s", "#999999"),
-    "G-ForgetNet": Series("G-ForgetNet", "^", "#56B4E9"),
-    "triples": Series("triples, in one configuration", "o", "#D55E00"),
-    "GeneralBlock": Series("cold-attention's general block, in one configuration", "_", "k", 10),
-}
-
-
 def main() -> None:
     """Write the page and its pictures."""
     PAGE.write_text(filled(PAGE.read_text()))
     sizes_by_task = {comparison.task: comparison for comparison in load("sizes")}
     pictures = {
         "heat-map": partial(heat_map, load("matrix")),
-        "clrs": partial(clrs_picture, "clrs"),
+        "clrs": partial(clrs_picture, STUDIES / "clrs.jsonl"),
         "sizes": partial(by_size, sizes_by_task["shortest-path"]),
     }
     for name, draw in pictures.items():
@@ -88,7 +64,7 @@ def main() -> None:
 def filled(page: str) -> str:
     """Return the page with every generated block written afresh."""
     blocks = {
-        "clrs": joined_suite_table("clrs-reference", "clrs"),
+        "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs"),
         "triples_shifts": heat_maps(load("clrs")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
         "sequences": joined_suite_table("sequences"),
@@ -354,57 +330,6 @@ def detailed_tables(study: Study) -> str:
     notes = legend_notes(study, MARKS_WITHOUT_GAPS) + score_notes(study)
     parts.append("\n".join(f"- {note.text}" for note in notes if Medium.TERMINAL in note.media))
     return "\n\n".join(parts)
-
-
-def clrs_picture(name: str) -> Figure:
-    """Plot each task's score beside the published ones, the hardest for Triplet-GMPNN last."""
-    (suite,) = register_suites()
-    scores = clrs_scores(name)
-    tasks = sorted(suite.tasks, key=lambda task: scores[task]["Triplet-GMPNN"], reverse=True)
-    weights = [suite.weights[task] for task in tasks]
-
-    figure = Figure((7, 2.2))
-    axes = figure.add_axes((0, 0, 1, 1))
-    for model, series in CLRS_SERIES.items():
-        points = [100 * scores[task][model] for task in tasks]
-        points.append(fmean(points, weights))
-        axes.plot(
-            points,
-            series.marker,
-            color=series.colour,
-            markersize=series.marker_size,
-            label=series.label,
-        )
-
-    labels = [clrs_label(task, suite.weights[task]) for task in tasks]
-    labels.append(f"mean of {sum(weights)}")
-    axes.set_xticks(range(len(labels)), labels, rotation=55, ha="right")
-    axes.axvline(len(tasks) - 0.5, color="black", linewidth=0.5)  # sets the mean apart
-    axes.set(ylim=(-3, 103), ylabel="score at size 64 (%)")
-    axes.grid(axis="x", alpha=0.2)
-    axes.legend(loc="lower left")
-    return figure
-
-
-def clrs_scores(name: str) -> dict[str, dict[str, float]]:
-    """Collect, by task and then by model, the published scores and those in a study of triples."""
-    seeds_by_task: dict[str, list[float]] = {}
-    for cell in rb.report(STUDIES / f"{name}.jsonl").cells:
-        seeds_by_task.setdefault(cell["task"], []).append(cell["accuracy"]["more-objects"])
-
-    scores = {}
-    for task, seeds in seeds_by_task.items():
-        published = {score.model: score.accuracy for score in rb.task(task).published}
-        scores[task] = {"triples": fmean(seeds), **published}
-    return scores
-
-
-def clrs_label(task: str, weight: int) -> str:
-    """Name a task as the suite's table does."""
-    name = task.removeprefix("clrs-")
-    if weight > 1:
-        return f"{name} ×{weight}"
-    return name
 
 
 if __name__ == "__main__":
