@@ -50,11 +50,11 @@ class Sum(nn.Module):
 
     def weights(self) -> Tensor:
         """Compute the weight of each column."""
+        return self.factors * self._growth()
+
+    def _growth(self) -> Tensor:
         bounded = LARGEST_EXPONENT * (self.exponents / LARGEST_EXPONENT).tanh()
-        factors = self.factors
-        if self.training:  # if it starts from rounded weights, infinity would give no gradient
-            factors = factors.nan_to_num(posinf=LARGEST_FACTOR)
-        return factors * bounded.exp()
+        return bounded.exp()
 
     def terms(self) -> dict[Column, float]:
         """Give the weights that are not zero."""
@@ -70,11 +70,13 @@ class Sum(nn.Module):
 
     def forward(self, values: "Values") -> Tensor:
         """Add up the columns. Outside training, one whose weight is zero is never computed."""
-        weights = self.weights()
         if self.training:
+            # If it starts from rounded weights, an infinite one would leave no usable gradient.
+            weights = self.factors.nan_to_num(posinf=LARGEST_FACTOR) * self._growth()
             table = values.stacked(self.columns)
             return (weights @ table.flatten(1)).view(table.shape[1:])
 
+        weights = self.weights()
         total = torch.zeros_like(values.of(self.columns[0]))
         for column in self.terms():
             value = values.of(column)
