@@ -7,7 +7,6 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import MagicMock
-from unittest.mock import MagicMock
 
 import pytest
 import torch
