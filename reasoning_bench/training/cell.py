@@ -11,6 +11,7 @@ from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.draw import Dataset
 from reasoning_bench.data.encoding import Encoding
+from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.data.tracing import fit_tracing
 from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.record import Training
@@ -49,6 +50,11 @@ class Setup:
     dataset: Dataset
     behaviour: Behaviour | None = None  # of a user's network, under which its cell will be stored
     stored: StoredWeights | None = None  # to start from
+
+    def scored_splits(self) -> dict[str, Labelled]:
+        """Give the ordinary splits, with only the first problems of training."""
+        splits = self.dataset.splits
+        return {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
 
 
 @dataclass(frozen=True)
@@ -107,7 +113,7 @@ class CellInTraining:
         tried = preflight(spare, new_network, data, setup.recipe)
 
         # An evaluator sizes its batches by the memory that the spare network takes.
-        scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
+        scored = setup.scored_splits()
         self.evaluator_of = partial(
             Evaluator,
             encoding=encoding,

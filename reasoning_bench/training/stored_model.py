@@ -14,7 +14,7 @@ from reasoning_bench.errors import Unsupported
 from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.record import Training
 from reasoning_bench.training.baselines import notes_on_constant_answers
-from reasoning_bench.training.cell import TRAINING_SCORED, Setup, TrainedCell
+from reasoning_bench.training.cell import Setup, TrainedCell
 from reasoning_bench.training.evaluate import Evaluator
 from reasoning_bench.training.judge import metric_of
 from reasoning_bench.training.network import WeightsDoNotFit, build, load_weights, shape_from_json
@@ -91,8 +91,7 @@ def score_as_stored(setup: Setup, device: torch.device) -> TrainedCell:
         raise Unsupported(f"{source} has no weights for this task; --init {source} trains some")
 
     model = StoredModel(setup.task, setup.architecture, stored.training, stored.weights)
-    splits = setup.dataset.splits
-    scored = {**splits, "train": splits["train"].take(slice(TRAINING_SCORED))}
+    scored = setup.scored_splits()
     evaluations = {}
     for name in ORDINARY:
         evaluations[name], _ = model.evaluate(scored[name], setup.task, device)
