@@ -96,9 +96,14 @@ def _seconds_per_problem(
 ) -> float:
     """Time the answers to some problems. A split that it declines or fails on costs nothing."""
     try:
-        evaluator = Evaluator(examples.problems, encoding, hints, model, device)
-        start = time.perf_counter()
-        evaluator.evaluate(model)
+        # A single problem goes first, as a network that never stops may need minutes for them all.
+        for count in (1, len(examples)):
+            evaluator = Evaluator(examples.problems[:count], encoding, hints, model, device)
+            start = time.perf_counter()
+            evaluator.evaluate(model)
+            seconds = time.perf_counter() - start
+            if seconds > ENOUGH_SECONDS / 2:
+                break
     except Exception:  # scoring the split will give the reason
         return 0.0
-    return (time.perf_counter() - start) / len(examples)
+    return seconds / count
