@@ -144,24 +144,25 @@ class Encoder(nn.Module):
         """Encode a batch. A set becomes a complete graph, and the edges' features are the costs."""
         nodes = batch.inputs()
         edges, edge_mask = rb.nn.edge_list(batch)  # [batch, slots, 2] and [batch, slots]
-        edges = edges.contiguous()
+        graph = replace(batch, edges=edges.contiguous(), edge_mask=edge_mask)
         sizes = batch.mask.sum(1)[:, None, None]
 
-        cost = self.edge_costs(nodes, edges, batch.edge_features)  # [batch, slots, channels]
+        cost = self.edge_costs(nodes, graph)  # [batch, slots, channels]
         h = self.starting_states(nodes, sizes)  # [batch, objects, channels]
-        graph = replace(batch, edges=edges, edge_features=cost, edge_mask=edge_mask)
+        graph = replace(graph, edge_features=cost)
         return rb.nn.Encoded(initial_state=h, inputs=nodes, graph=graph)
 
-    def edge_costs(self, nodes: Tensor, edges: Tensor, edge_features: Tensor | None) -> Tensor:
+    def edge_costs(self, nodes: Tensor, graph: rb.Batch) -> Tensor:
         """Compute `e[v, u]` from the inputs of each edge's two ends and its own features."""
-        ends = rb.nn.gather(nodes, edges.flatten(1))  # [batch, slots * 2, inputs]
-        inputs = ends.unflatten(1, edges.shape[1:]).flatten(2)  # [batch, slots, 2 * inputs]
-        if edge_features is not None:
-            inputs = torch.cat([inputs, edge_features], dim=-1)
-        hidden = self.encode(inputs)
-        cost: Tensor = self.cost(hidden)
-        if self.gate is not None:
-            cost = cost * self.gate(hidden)
+        layers = [(linear.weight, linear.bias) for linear in self.encode.linears]
+        (last,) = self.cost.linears
+        if self.gate is None:
+            cost = rb.nn.edge_mlp(nodes, graph, [*layers, (last.weight, last.bias)])
+        else:
+            (gate,) = self.gate.linears
+            both = (torch.cat([last.weight, gate.weight]), torch.cat([last.bias, gate.bias]))
+            values, gates = rb.nn.edge_mlp(nodes, graph, [*layers, both]).chunk(2, dim=-1)
+            cost = values * gates
         if self.lengths:
             cost = cost.abs()
         return cost

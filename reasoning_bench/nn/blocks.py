@@ -1,9 +1,10 @@
 """Layers and functions for padded batches. None of them reads a value back from the device."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, TypeGuard, TypeVar, get_args
+from typing import Literal, TypeGuard, TypeVar, cast, get_args
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,8 @@ from reasoning_bench.contracts.batch import Batch, edge_list
 from reasoning_bench.errors import InputError, unknown
 from reasoning_bench.nn.ops.best_paths.plain import least_costs
 from reasoning_bench.nn.ops.edge_messages.plain import messages_on_edges
+from reasoning_bench.nn.ops.edge_mlp.plain import mlp_on_edges
+from reasoning_bench.nn.ops.layers import Layer
 from reasoning_bench.nn.ops.linear.plain import linear
 from reasoning_bench.nn.ops.messages.plain import messages_in_set
 from reasoning_bench.nn.ops.pool.plain import reduce_objects
@@ -42,9 +45,9 @@ class MLP(nn.Module):
         self.rectify = rectify
 
     @property
-    def linears(self) -> list[nn.Module]:
+    def linears(self) -> list[nn.Linear]:
         """List the linear layers, from first to last."""
-        return list(self.layers)
+        return cast(list[nn.Linear], list(self.layers))
 
     def forward(self, x: Tensor) -> Tensor:
         """Apply the layers along the last axis.
@@ -170,6 +173,31 @@ class MessageLayer(nn.Module):
         if len(widths) > 1:
             return None
         return weights
+
+
+def edge_mlp(h: Tensor, batch: Batch, layers: Sequence[tuple[Tensor, Tensor]]) -> Tensor:
+    """Compute `MLP(h[source], h[target], the edge's features)` on each edge of `edge_list(batch)`.
+
+    On a CPU it stores no hidden layer, and its backward pass skips the edges without a gradient.
+    That needs hidden layers of one width. It and the output's should be multiples of 16.
+
+    Args:
+        h: The objects' states, [batch, objects, features].
+        batch: Gives the edges and their features.
+        layers: The weight and bias of each linear layer. A ReLU follows each but the last.
+
+    Returns:
+        [batch, slots, outputs], with zeros for padding.
+
+    Example:
+        >>> pair = rb.Batch(torch.tensor([[[1.0], [5.0]]]), torch.tensor([[True, True]]))
+        >>> difference = (torch.tensor([[1.0, -1.0]]), torch.zeros(1))
+        >>> rb.nn.edge_mlp(pair.nodes, pair, [difference]).tolist()
+        [[[4.0], [-4.0]]]
+    """
+    edges, edge_mask = edge_list(batch)
+    named = [Layer(weight, bias) for weight, bias in layers]
+    return mlp_on_edges(h, batch.edge_features, edges, edge_mask, named)
 
 
 def pool(x: Tensor, mask: Tensor, how: Pooling) -> Tensor:

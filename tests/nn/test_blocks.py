@@ -39,13 +39,53 @@ def test_pool(how, objects, width):
 
 
 @settings(max_examples=30)
-@given(st.sampled_from(["min", "max"]), st.integers(1, 6), st.integers(0, 12), st.integers(1, 20))
+@given(
+    st.sampled_from(["min", "max", "sum"]),
+    st.integers(1, 6),
+    st.integers(0, 12),
+    st.integers(1, 20),
+)
 def test_relax(how, objects, slots, width):
     torch.manual_seed(width)
     inputs = with_ties(2, objects, width), with_ties(2, objects, width), with_ties(2, slots, width)
     edges = torch.randint(objects, (2, slots, 2))
     used = torch.rand(2, slots) < 0.7
     assert_fused_equals_plain(lambda: rb.nn.relax(*inputs, edges, used, how), *inputs)
+
+
+def graphs_and_mlp(slots, edge_features, widths):
+    torch.manual_seed(slots)
+    h = torch.randn(3, 5, 2, requires_grad=True)
+    features = torch.randn(3, slots, edge_features, requires_grad=True)
+    edges = torch.randint(5, (3, slots, 2))
+    batch = rb.Batch(h, torch.ones(3, 5, dtype=bool), edges, features, torch.rand(3, slots) < 0.7)
+    mlp = rb.nn.MLP(4 + edge_features, *widths)
+    return batch, mlp, [(linear.weight, linear.bias) for linear in mlp.linears]
+
+
+@settings(max_examples=30)
+@given(
+    slots=st.sampled_from([0, 1, 30, 70]),
+    edge_features=st.sampled_from([0, 3]),
+    widths=st.sampled_from([(16, 32), (64, 64, 16), (32, 32, 32, 16)]),
+    share_with_gradient=st.sampled_from([0.1, 1]),
+)
+def test_edge_mlp(slots, edge_features, widths, share_with_gradient):
+    batch, mlp, layers = graphs_and_mlp(slots, edge_features, widths)
+    has_gradient = torch.rand(3, slots, 1) < share_with_gradient
+    inputs = [batch.nodes, batch.edge_features, *mlp.parameters()]
+    assert_fused_equals_plain(
+        lambda: rb.nn.edge_mlp(batch.nodes, batch, layers) * has_gradient, *inputs
+    )
+
+
+@pytest.mark.parametrize("widths", [(3,), (16, 16), (5, 7, 2)])
+def test_edge_mlp_reads_the_source_the_target_and_the_features(widths):
+    batch, mlp, layers = graphs_and_mlp(9, 1, widths)
+    sources, targets = (rb.nn.gather(batch.nodes, ends) for ends in batch.edges.unbind(-1))
+    expected = mlp(torch.cat([sources, targets, batch.edge_features], dim=-1))
+    actual = rb.nn.edge_mlp(batch.nodes, batch, layers)
+    torch.testing.assert_close(actual, expected * batch.edge_mask[..., None])
 
 
 def test_relax_is_a_round_of_bellman_ford():

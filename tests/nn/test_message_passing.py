@@ -98,7 +98,7 @@ def assert_same_result(actual, expected):
 @given(
     aggregation=st.sampled_from(AGGREGATIONS),
     sizes=st.lists(st.integers(1, 14), min_size=1, max_size=4),
-    width=st.sampled_from([1, 3, 8, 16, 17, 32, 47]),
+    width=st.sampled_from([1, 3, 8, 16, 17, 32, 47, 64]),
     features=st.sampled_from([1, 5, 16, 19]),
     depth=st.sampled_from([2, 2, 3, 1, 4]),
     seed=st.integers(0, 99),
@@ -138,7 +138,7 @@ def test_a_node_without_neighbours_gets_zeros(form, aggregation):
 
 
 @pytest.mark.parametrize("aggregation", ["min", "max"])
-@pytest.mark.parametrize("depth", [2, 3])
+@pytest.mark.parametrize("depth", [1, 2, 3])
 @pytest.mark.parametrize("seed", range(4))
 def test_ties_share_the_gradient(form, aggregation, depth, seed):
     layer, h, mask = random_sets(aggregation, [7, 5], width=6, features=2, depth=depth, seed=seed)
@@ -172,7 +172,7 @@ def test_nan_spreads_through_its_own_problem_only(form, aggregation, depth):
     slots=st.sampled_from([0, 1, 7, 40]),
     widths=st.tuples(st.sampled_from([1, 5, 16, 35]), st.sampled_from([1, 16, 17, 47])),
     edge_features=st.sampled_from([0, 1, 3, 18]),
-    depth=st.sampled_from([2, 2, 2, 1, 3]),
+    depth=st.sampled_from([2, 2, 1, 3, 4]),
     ties=st.booleans(),
 )
 def test_on_graphs(form, aggregation, objects, slots, widths, edge_features, depth, ties):
@@ -190,7 +190,7 @@ def test_on_graphs(form, aggregation, objects, slots, widths, edge_features, dep
     edges = torch.randint(objects, (3, slots, 2))
     edge_mask = torch.rand(3, slots) < 0.7
     actual, expected = run_both(layer, h, mask, edges, features.requires_grad_(), edge_mask)
-    if depth == 2:
+    if depth <= 2 or width == 16:
         assert ran_fused(actual.out) == (form in KERNEL_FORMS)
     assert_same_result(actual, expected)
 
@@ -220,7 +220,9 @@ def test_only_real_edges_carry_messages(aggregation):
     torch.testing.assert_close(layer(h, batch)[0], expected)
 
 
-@pytest.mark.parametrize(("aggregation", "depth"), [("max", 2), ("sum", 2), ("sum", 3), ("max", 4)])
+@pytest.mark.parametrize(
+    ("aggregation", "depth"), [("min", 1), ("max", 2), ("sum", 2), ("sum", 3), ("max", 4)]
+)
 def test_no_tensor_holds_all_pairs(aggregation, depth):
     tensor_bytes = []
 

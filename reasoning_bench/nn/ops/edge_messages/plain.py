@@ -1,13 +1,12 @@
-"""Message passing along a graph's edges. It must equal the definition in `messages/pyg.py`.
+"""Message passing along a graph's edges. It must equal the definition in `messages/pyg.py`."""
 
-The first linear layer splits into `A h[u] + B h[v] + C e`, so states are multiplied once per node.
-"""
-
+import torch
 from torch import Tensor
 
 from reasoning_bench.nn.ops.dispatch import operation
-from reasoning_bench.nn.ops.layers import as_layers
-from reasoning_bench.nn.ops.linear.plain import linear
+from reasoning_bench.nn.ops.edge_mlp.plain import first_layer_terms, mlp_on_edges
+from reasoning_bench.nn.ops.layers import Layer, as_layers
+from reasoning_bench.nn.ops.relax.plain import NEUTRAL, relax_edges
 
 REDUCTIONS = {"min": "amin", "max": "amax", "sum": "sum"}  # as `scatter_reduce` names them
 
@@ -34,23 +33,32 @@ def messages_on_edges(
     Returns:
         [batch, objects, width], with zeros for a node that no edge leads to.
     """
-    problems, objects, node_features = h.shape
-    first, *later_layers = as_layers(weights)
-    width = len(first.weight)
-    senders = edges[..., 0, None].expand(-1, -1, width)  # [batch, slots, width]
-    receivers = edges[..., 1, None].expand(-1, -1, width)
+    layers = as_layers(weights)
+    if len(layers) == 1:
+        return _linear_messages(h, features, edges, used, aggregation, layers[0])
 
-    columns = [node_features, node_features, features.shape[2]]
-    own_weight, other_weight, edge_weight = first.weight.split(columns, dim=1)
-    messages = linear(h, own_weight, first.bias, rectify=False).gather(1, receivers)
-    messages = messages + linear(h, other_weight, None, rectify=False).gather(1, senders)
-    messages = messages + linear(features, edge_weight, None, rectify=False)
-    for layer in later_layers:
-        messages = linear(messages.relu(), layer.weight, layer.bias, rectify=False)
+    problems, objects, _ = h.shape
+    receiver_first = edges.flip(2)
+    messages = mlp_on_edges(h, features, receiver_first, used, layers)  # [batch, slots, width]
 
     # Padding goes to a spare node, since dropping it would make the host wait for its size.
     spare_node = objects
-    receivers = receivers.masked_fill(~used[..., None], spare_node)
-    out = messages.new_zeros(problems, objects + 1, width)
+    receivers = edges[..., 1].masked_fill(~used, spare_node)[..., None].expand_as(messages)
+    out = messages.new_zeros(problems, objects + 1, messages.shape[2])
     out = out.scatter_reduce(1, receivers, messages, REDUCTIONS[aggregation], include_self=False)
     return out[:, :spare_node]
+
+
+def _linear_messages(
+    h: Tensor, features: Tensor, edges: Tensor, used: Tensor, aggregation: str, layer: Layer
+) -> Tensor:
+    """Aggregate messages of one layer. The receiver's term comes out, which leaves a relaxation."""
+    own, other, cost = first_layer_terms(h, features, layer)
+    assert cost is not None
+    nothing = torch.full_like(other, NEUTRAL[aggregation])
+    offered = relax_edges(nothing, other, cost, edges, used, aggregation)
+
+    senders = h.new_zeros(h.shape[:2]).scatter_add(1, edges[..., 1], used.to(h.dtype))[..., None]
+    if aggregation == "sum":
+        return offered + senders * own
+    return torch.where(senders > 0, offered + own, 0)

@@ -128,6 +128,15 @@ def first_layer_pairs(layer: FirstLayer, u: int, senders: int, hidden: Array, st
 
 
 @subroutine
+def first_layer_some_pairs(layer: FirstLayer, u: int, senders: Array, hidden: Array) -> None:
+    """Compute `hidden[i] = relu(own[u] + other[senders[i]])`."""
+    for k in range(0, layer.own.shape[1], LANES):
+        own = load(layer.own, (u, k))
+        for i in range(len(senders)):
+            store(hidden, (i, k), relu(own + load(layer.other, (senders[i], k))))
+
+
+@subroutine
 def first_layer_backward(
     layer: FirstLayer, gradients: FirstLayerGradients, size: int, d_h: Array
 ) -> None:

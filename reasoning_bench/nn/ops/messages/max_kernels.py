@@ -34,10 +34,12 @@ from reasoning_bench.nn.ops.messages.first_layer_kernels import (
     first_layer_backward,
     first_layer_forward,
     first_layer_pairs,
+    first_layer_some_pairs,
     make_first_layer,
     make_first_layer_gradients,
 )
 from reasoning_bench.nn.ops.messages.middle_layer_kernels import (
+    MiddleLayer,
     add_middle_layer_gradients,
     make_middle_layer,
     make_middle_layer_gradients,
@@ -104,7 +106,6 @@ class LastLayerGradients(NamedTuple):
 def max_forward(sign: float, batch: MaxForwardArrays, weights: MessageWeights) -> None:
     """Compute `out`, and keep `winners` for the backward pass."""
     problems, objects, width = batch.out.shape
-    has_middle = weights.middle.size > 0
     first = make_first_layer(weights, objects)
     middle = make_middle_layer(weights)
     signed_last_t = padded(weights.last.T)
@@ -122,14 +123,22 @@ def max_forward(sign: float, batch: MaxForwardArrays, weights: MessageWeights) -
             continue
         winners = batch.winners[b]
         for u in range(size):
-            if has_middle:
-                first_layer_pairs(first, u, senders, middle_inputs, 0)
-                middle_layer_forward(middle, middle_inputs, senders, hidden)
-            else:
-                first_layer_pairs(first, u, senders, hidden, 0)
+            _hidden_layers(first, middle, u, senders, middle_inputs, hidden)
             multiply(hidden, signed_last_t, messages, senders)
             _find_winners(messages, u, senders, best, winners)
         _write_out(sign, best, last_bias, first.places, size, batch.out[b])
+
+
+@subroutine
+def _hidden_layers(
+    first: FirstLayer, middle: MiddleLayer, u: int, senders: int, middle_inputs: Array, out: Array
+) -> None:
+    """Compute what the last layer reads, with a row for each sender of `u`."""
+    if middle.weight_t.size > 0:
+        first_layer_pairs(first, u, senders, middle_inputs, 0)
+        middle_layer_forward(middle, middle_inputs, senders, out)
+    else:
+        first_layer_pairs(first, u, senders, out, 0)
 
 
 @subroutine
@@ -166,8 +175,9 @@ def max_backward(
 ) -> None:
     """Fill `d_h` and add to `d_weights`. Messages that tie share a gradient evenly, as in PyG.
 
-    For each receiver, list the wins and carry them back. The messages are computed again only if
-    a channel is unsettled, which means that `winners` does not say who gets its gradient.
+    For each receiver, list the wins and carry them back, through the middle layer only for the
+    senders that have any. All messages are computed again only if a channel is unsettled, which
+    means that `winners` does not say who gets its gradient.
     """
     problems, objects, width = batch.d_out.shape
     has_middle = weights.middle.size > 0
@@ -179,8 +189,11 @@ def max_backward(
     d_middle = make_middle_layer_gradients(weights, objects)
     d_last = LastLayerGradients(weight=padded(weights.last), d_weight=scratch(width, width))
     d_last_bias = d_weights.last_bias
-    hidden = scratch(objects, width)  # [senders, width]
-    messages = scratch(objects, width)  # [senders, width]
+    middle_inputs = scratch(objects, width)  # [senders, width], as are the next two
+    hidden = scratch(objects, width)
+    messages = scratch(objects, width)
+    winning = np.empty(objects, np.uint32)  # the rows of `other` that have a win
+    place_of = np.empty(2 * objects, np.uint32)  # where in that list each of them is
     wins = Wins(  # with room for a tie of all senders in all channels
         sender=np.empty(objects * width, np.uint32),
         channel=np.empty(objects * width, np.uint32),
@@ -201,19 +214,19 @@ def max_backward(
                 fill_rows(d_first.d_own, u, u + 1, 0)
                 continue
 
-            if has_middle:
-                first_layer_pairs(first, u, senders, d_middle.inputs, queued)
-                middle_layer_forward(middle, d_middle.inputs[queued:], senders, hidden)
-            elif unsettled:
-                first_layer_pairs(first, u, senders, hidden, 0)
             if unsettled:
+                _hidden_layers(first, middle, u, senders, middle_inputs, hidden)
                 multiply(hidden, signed_last_t, messages, senders)
                 count = _list_shared_wins(messages, winners, d_out, u, senders, wins, count)
 
             if has_middle:
-                d_product = d_middle.d_product[queued : queued + senders]
-                _wins_to_middle_layer(wins, count, u, hidden, d_last, d_product)
-                queued = middle_layer_backward(d_middle, queued, u, senders, d_first)
+                pairs = _list_winning_senders(wins, count, u, senders, winning, place_of)
+                inputs = d_middle.inputs[queued:]
+                d_product = d_middle.d_product[queued : queued + pairs]
+                first_layer_some_pairs(first, u, winning[:pairs], inputs)
+                middle_layer_forward(middle, inputs, pairs, hidden)
+                _wins_to_middle_layer(wins, count, place_of, hidden, d_last, d_product)
+                queued = middle_layer_backward(d_middle, queued, u, winning[:pairs], d_first)
             else:
                 _wins_to_first_layer(wins, count, u, first, d_last, d_first)
         first_layer_backward(first, d_first, size, batch.d_h[b])
@@ -310,14 +323,37 @@ def _wins_to_first_layer(
 
 
 @subroutine
+def _list_winning_senders(
+    wins: Wins, count: int, u: int, senders: int, winning: Array, place_of: Array
+) -> int:
+    """List each sender of `u` that has a win, note its place, and return the list's length."""
+    for v in range(u + 1, u + 1 + senders):
+        place_of[v] = 0
+    for win in range(count):
+        place_of[wins.sender[win]] = 1  # for now, a mark
+    length = 0
+    for v in range(u + 1, u + 1 + senders):
+        has_win = place_of[v]
+        winning[length] = v
+        place_of[v] = length
+        length += int(has_win)
+    return length
+
+
+@subroutine
 def _wins_to_middle_layer(
-    wins: Wins, count: int, u: int, hidden: Array, d_last: LastLayerGradients, d_product: Array
+    wins: Wins,
+    count: int,
+    place_of: Array,
+    hidden: Array,
+    d_last: LastLayerGradients,
+    d_product: Array,
 ) -> None:
-    """Carry the wins of `u` back through the last layer, to `d_product` [senders, width]."""
+    """Carry some wins back through the last layer, to `d_product` [winning senders, width]."""
     fill_rows(d_product, 0, len(d_product), 0)
     for k in range(0, hidden.shape[1], LANES):
         for win in range(count):
-            i = wins.sender[win] - (u + 1)
+            i = place_of[wins.sender[win]]
             c = wins.channel[win]
             d_message = splat(wins.gradient[win])
             value = load(hidden, (i, k))

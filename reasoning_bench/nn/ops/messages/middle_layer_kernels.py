@@ -90,26 +90,27 @@ def middle_layer_forward(layer: MiddleLayer, inputs: Array, senders: int, out: A
 
 @subroutine
 def middle_layer_backward(
-    gradients: MiddleLayerGradients, queued: int, u: int, senders: int, first: FirstLayerGradients
+    gradients: MiddleLayerGradients, queued: int, u: int, senders: Array, first: FirstLayerGradients
 ) -> int:
-    """Carry the pairs of `u` back to `d_own` and `d_other`, and return the queue's new length.
+    """Carry some pairs of `u` back to `d_own` and `d_other`, and return the queue's new length.
 
-    The caller has written their `inputs` and `d_product` behind the `queued` rows of the queue.
+    `senders` has their rows of `other`. The caller has written their `inputs` and `d_product`
+    behind the `queued` rows of the queue.
     """
-    multiply(gradients.d_product[queued:], gradients.weight, gradients.d_inputs, senders)
+    multiply(gradients.d_product[queued:], gradients.weight, gradients.d_inputs, len(senders))
     for k in range(0, first.d_own.shape[1], LANES):
         d_own = splat(0)
         d_bias = load(gradients.d_bias, (k,))
-        for i in range(senders):
+        for i in range(len(senders)):
             hidden = load(gradients.inputs, (queued + i, k))
             d_pair = through_relu(hidden, load(gradients.d_inputs, (i, k)))
-            add_to(first.d_other, (u + 1 + i, k), d_pair)
+            add_to(first.d_other, (senders[i], k), d_pair)
             d_own = d_own + d_pair
             d_bias = d_bias + load(gradients.d_product, (queued + i, k))
         store(first.d_own, (u, k), d_own)
         store(gradients.d_bias, (k,), d_bias)
 
-    length = queued + senders
+    length = queued + len(senders)
     if length < QUEUE_LENGTH:
         return length
     _multiply_queue(gradients, length)

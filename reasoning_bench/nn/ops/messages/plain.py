@@ -1,10 +1,11 @@
 """Message passing on a set, whose graph is complete. It must equal the definition in `pyg.py`.
 
-Three things make it cheaper without changing the result:
+Four things make it cheaper without changing the result:
 
 - The first linear layer splits into `A h[u] + B h[v]`: a product per node instead of per pair.
 - Under sum, the last linear layer moves outside the sum.
 - Under min or max, only the winning message of each channel has a gradient.
+- A message of one layer needs no pairs at all, as `A h[u]` moves outside the aggregation.
 """
 
 import math
@@ -18,6 +19,7 @@ from reasoning_bench.nn.ops.context import Context, Gradients
 from reasoning_bench.nn.ops.dispatch import operation
 from reasoning_bench.nn.ops.layers import Layer, as_layers
 from reasoning_bench.nn.ops.linear.plain import linear
+from reasoning_bench.nn.ops.messages.all_but_one import all_but_one
 from reasoning_bench.nn.ops.tiles import ACCELERATOR_TILE, CPU_TILE, without_storing
 
 # Takes `own`, `other`, `mask` and `first_receiver`, as `_aggregate` does.
@@ -44,12 +46,13 @@ def messages_in_set(h: Tensor, mask: Tensor, aggregation: str, weights: list[Ten
     own_weight, other_weight = first.weight.chunk(2, dim=1)
     own = linear(h, own_weight, first.bias, rectify=False)  # [batch, objects, width]
     other = linear(h, other_weight, None, rectify=False)
-    aggregated = _in_tiles(partial(_aggregate, aggregation, layers), own, other, mask)
-    if len(layers) == 1:
-        return aggregated
-
     sizes = mask.sum(1, keepdim=True)
     senders = torch.where(mask, sizes - 1, 0)[..., None]  # [batch, objects, 1]
+    if len(layers) == 1:
+        own_count = senders if aggregation == "sum" else 1
+        return torch.where(senders > 0, own_count * own + all_but_one(other, mask, aggregation), 0)
+
+    aggregated = _in_tiles(partial(_aggregate, aggregation, layers), own, other, mask)
     if aggregation == "sum":
         aggregated = linear(aggregated, last.weight, None, rectify=False)
         bias_count = senders  # every message has the bias in it
@@ -111,15 +114,10 @@ def _aggregate(
         hidden = linear(hidden, layer.weight, layer.bias, rectify=False)  # its ReLU comes below
 
     if aggregation == "sum":
-        if len(layers) == 1:  # there is no ReLU to turn `absent` into zero
-            return hidden.mul_(linked[..., None].to(hidden.dtype)).sum(2)
         return hidden.add_(absent).relu_().sum(2)
 
     sign = 1 if aggregation == "max" else -1  # min(x) = -max(-x)
-    if len(layers) == 1:
-        messages = sign * hidden
-    else:
-        messages = linear(hidden.relu_(), sign * layers[-1].weight, None, rectify=False)
+    messages = linear(hidden.relu_(), sign * layers[-1].weight, None, rectify=False)
     del hidden  # a tile is large, and the maximum makes another
     best: Tensor = _Maximum.apply(messages, absent)
     has_sender = linked.any(2, keepdim=True)

@@ -12,6 +12,8 @@ leaves the cache. Inside them, widths are padded to whole vectors.
 
 from typing import NamedTuple
 
+import numpy as np
+
 from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     add_bias_gradient,
@@ -175,6 +177,7 @@ def sum_backward(
     sums = scratch(objects, width)  # [receivers, width], as are the next two
     d_sums = scratch(objects, width)
     d_result = scratch(objects, width)
+    rows_of_other = np.arange(2 * objects, dtype=np.uint32)
     queued = 0  # pairs in the middle layer's queue
 
     for b in range(problems):
@@ -191,7 +194,8 @@ def sum_backward(
             for u in range(size):
                 first_layer_pairs(first, u, senders, d_middle.inputs, queued)
                 _sum_middle_layer_backward(d_sums, active, u, senders, d_middle.d_product, queued)
-                queued = middle_layer_backward(d_middle, queued, u, senders, d_first)
+                all_senders = rows_of_other[u + 1 : u + size]
+                queued = middle_layer_backward(d_middle, queued, u, all_senders, d_first)
         else:
             _sum_first_layer_backward(first, size, d_sums, d_first)
         first_layer_backward(first, d_first, size, batch.d_h[b])

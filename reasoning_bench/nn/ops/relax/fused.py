@@ -12,16 +12,16 @@ from reasoning_bench.nn.ops.arrays import (
     padded_to_lanes,
     zeros_like,
 )
-from reasoning_bench.nn.ops.context import Context, Gradients
+from reasoning_bench.nn.ops.context import Gradients, SignedContext
 from reasoning_bench.nn.ops.relax import kernels
-from reasoning_bench.nn.ops.signs import SIGNS
+from reasoning_bench.nn.ops.signs import SIGNS, SUM
 
 
 def fits(
     kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, edge_mask: Tensor, how: str
 ) -> bool:
-    """Say whether the kernels can take these operands. There is none for a sum."""
-    return how != "sum" and kept.dtype == sent.dtype == cost.dtype
+    """Say whether the kernels can take these operands."""
+    return kept.dtype == sent.dtype == cost.dtype
 
 
 def forward(
@@ -48,7 +48,7 @@ def forward(
 class _Relax(Function):
     @staticmethod
     def forward(
-        ctx: Context,
+        ctx: SignedContext,
         kept: Tensor,
         sent: Tensor,
         cost: Tensor,
@@ -58,14 +58,18 @@ class _Relax(Function):
     ) -> Tensor:
         out = torch.empty_like(kept)
         kernels.relax_forward(sign, *as_arrays(kept, sent, cost, edges, edge_mask, out))
+        ctx.sign = sign
         ctx.save_for_backward(kept, sent, cost, edges, edge_mask, out)
         return out
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Context, d_out: Tensor) -> Gradients:
+    def backward(ctx: SignedContext, d_out: Tensor) -> Gradients:
         kept, sent, cost, edges, edge_mask, out = ctx.saved_tensors
         d_kept, d_sent, d_cost = zeros_like(kept, sent, cost)
+        if ctx.sign == SUM:
+            kernels.sum_backward(*as_arrays(edges, edge_mask, d_out, d_sent, d_cost))
+            return d_out, d_sent, d_cost, None, None, None
         kernels.relax_backward(
             *as_arrays(kept, sent, cost, edges, edge_mask, out, d_out, d_kept, d_sent, d_cost)
         )

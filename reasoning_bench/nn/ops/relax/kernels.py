@@ -1,4 +1,4 @@
-"""CPU kernels for relaxation under min or max, where the width is a multiple of `LANES`.
+"""CPU kernels for relaxation, where the width is a multiple of `LANES`.
 
 They take one graph at a time, and within it one vector of channels across all its edges.
 """
@@ -6,6 +6,7 @@ They take one graph at a time, and within it one vector of channels across all i
 import numpy as np
 
 from reasoning_bench.contracts.problems import Array
+from reasoning_bench.nn.ops.signs import SUM
 from reasoning_bench.nn.ops.simd import (
     LANES,
     add_to,
@@ -22,7 +23,7 @@ from reasoning_bench.nn.ops.simd import (
 def relax_forward(
     sign: float, kept: Array, sent: Array, cost: Array, edges: Array, edge_mask: Array, out: Array
 ) -> None:
-    """Compute `out[u] = max(kept[u], sent[v] + cost[v, u] for edges (v, u))`, or the min."""
+    """Compute `out[u] = max(kept[u], sent[v] + cost[v, u] for edges (v, u))`, or the min or sum."""
     problems, objects, width = kept.shape
     slots = edges.shape[1]
     signs = splat(sign)
@@ -36,7 +37,27 @@ def relax_forward(
                     u = edges[b, slot, 1]
                     offer = load(sent, (b, v, c)) + load(cost, (b, slot, c))
                     best = load(out, (b, u, c))
-                    store(out, (b, u, c), signs * maximum(signs * best, signs * offer))
+                    if sign == SUM:
+                        store(out, (b, u, c), best + offer)
+                    else:
+                        store(out, (b, u, c), signs * maximum(signs * best, signs * offer))
+
+
+@kernel
+def sum_backward(
+    edges: Array, edge_mask: Array, d_out: Array, d_sent: Array, d_cost: Array
+) -> None:
+    """Give `d_out[u]` to every offer that `u` has added up. The gradients start as zeros."""
+    problems, slots, width = d_cost.shape
+    for b in range(problems):
+        for slot in range(slots):
+            if edge_mask[b, slot]:
+                v = edges[b, slot, 0]
+                u = edges[b, slot, 1]
+                for c in range(0, width, LANES):
+                    d_offer = load(d_out, (b, u, c))
+                    store(d_cost, (b, slot, c), d_offer)
+                    add_to(d_sent, (b, v, c), d_offer)
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""An MLP on each edge, which reads both of its ends."""
