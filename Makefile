@@ -4,13 +4,19 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint tested
 # Bytecode is written on first use and not at install. Without it, each process would compile torch.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint benchmark gpu-check parity
+.PHONY: run test test-triton lint benchmark gpu-check parity
 
 run: .venv/.run
 	$(BIN)/reasoning-bench run --task maxdiff $(ARGS)
 
 test: .venv/.test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+# Needs no GPU. Triton is large, so it goes into a folder that only this target reads.
+TRITON_TESTS = PYTHONPATH=$(CURDIR)/.venv/triton $(BIN)/python -m pytest -m triton $(ARGS)
+test-triton: .venv/.test .venv/.triton
+	TRITON_INTERPRET=1 $(TRITON_TESTS) tests/triton_kernels/test_interpreted.py
+	$(TRITON_TESTS) tests/triton_kernels/test_compiled.py
 
 lint: .venv/.test
 	$(BIN)/ruff check .
@@ -19,14 +25,13 @@ lint: .venv/.test
 	$(BIN)/lint-imports --no-cache --no-logo
 
 benchmark: .venv/.run
+	PYTHONPATH=. $(BIN)/python benchmarks/launches.py
 	PYTHONPATH=. $(BIN)/python benchmarks/step.py $(ARGS)
 
 # Installs nothing, so it works without a network: it uses .venv if there is one, or else $(PYTHON).
 GPU_PYTHON = PYTHONPATH=$(CURDIR)$${PYTHONPATH:+:$$PYTHONPATH} $(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON))
 gpu-check:
-	$(GPU_PYTHON) -c "import sys, torch; torch.cuda.is_available() or sys.exit('gpu-check needs a CUDA device, and torch finds none')"
-	$(GPU_PYTHON) -m pytest -m cuda tests/training/test_cuda.py
-	$(GPU_PYTHON) benchmarks/step.py --device cuda --no-compile $(ARGS)
+	$(GPU_PYTHON) benchmarks/gpu_check.py $(ARGS)
 
 # Holds the CLRS tasks and traces against dm-clrs, which needs JAX and TensorFlow and so gets a venv of its own.
 parity: .venv-clrs/.ready
@@ -49,3 +54,7 @@ $(BIN)/python:
 .venv/.test: pyproject.toml tested-versions.txt | $(BIN)/python
 	$(INSTALL) ".[dev,ray]"
 	touch $@ .venv/.run
+
+.venv/.triton: tested-versions.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --no-compile --no-deps --upgrade --constraint tested-versions.txt --target .venv/triton triton
+	touch $@

@@ -194,22 +194,8 @@ class Processor(nn.Module):
     def forward(self, state: Tensor, encoded: rb.nn.Encoded) -> Tensor:
         """Update the state, [batch, i, j, width]."""
         mask = encoded.graph.mask
-        inputs = encoded.inputs
-        if self.diagonal_gains is not None:
-            before, after = diagonal_neighbours(state, mask)
-            gain_before, gain_after = self.diagonal_gains.chunk(2)
-            inputs = inputs + gain_before * before + gain_after * after
-        new_state: Tensor = self.round(state, inputs, mask)
+        new_state: Tensor = self.round(state, encoded.inputs, mask, self.diagonal_gains)
         return new_state
-
-
-def diagonal_neighbours(state: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
-    """Give each pair (i, j) the states of (i - 1, j - 1) and (i + 1, j + 1), or zeros."""
-    real_pairs = mask[:, :, None, None] & mask[:, None, :, None]
-    bordered = nn.functional.pad(state * real_pairs, (0, 0, 1, 1, 1, 1))
-    before = bordered[:, :-2, :-2]
-    after = bordered[:, 2:, 2:]
-    return before, after
 
 
 @rb.hookimpl

@@ -117,12 +117,12 @@ def core(kind):
     return getattr(Registry().suites["core"], kind)
 
 
-def ran_fused(out):
+def ran_fused(out, module="fused"):
     """Whether a kernel took part in computing this tensor."""
     nodes = [out.grad_fn]
     for node in nodes:
         nodes += [other for other, _ in node.next_functions if other and other not in nodes]
-    return any(getattr(x, "_forward_cls", type).__module__.endswith(".fused") for x in nodes)
+    return any(getattr(x, "_forward_cls", type).__module__.endswith(f".{module}") for x in nodes)
 
 
 def environment(**more):

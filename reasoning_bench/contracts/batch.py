@@ -135,11 +135,13 @@ def edge_list(batch: Batch) -> tuple[Tensor, Tensor]:
     count, objects = batch.mask.shape
     indices = torch.arange(objects, device=batch.mask.device)
     others = indices[:-1]
-    sources = (others + (others >= indices[:, None])).flatten()  # for each target, all but itself
+    is_past_target = others >= indices[:, None]  # [targets, objects - 1]
+    sources = (others + is_past_target).flatten()  # for each target, all but itself
     targets = indices[:, None].expand(objects, objects - 1).flatten()
     edges = torch.stack([sources, targets], dim=-1).expand(count, -1, -1)
-    edge_mask = batch.mask.index_select(1, sources) & batch.mask.index_select(1, targets)
-    return edges, edge_mask
+    source_is_real = torch.where(is_past_target, batch.mask[:, None, 1:], batch.mask[:, None, :-1])
+    edge_mask = source_is_real & batch.mask[:, :, None]
+    return edges, edge_mask.flatten(1)
 
 
 def links(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:

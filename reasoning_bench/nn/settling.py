@@ -33,9 +33,9 @@ def head_start(one_round: Round, state: Tensor, objects: int) -> tuple[Tensor, T
     most_rounds = int(rounds) if state.is_cpu else objects
     with torch.no_grad():
         ahead = state
-        for done in range(most_rounds):
+        for is_due in torch.arange(most_rounds, device=state.device) < rounds:
             new_state = one_round(ahead)
-            ahead = new_state if state.is_cpu else torch.where(done < rounds, new_state, ahead)
+            ahead = new_state if state.is_cpu else torch.where(is_due, new_state, ahead)
     return torch.where(has_head_start, ahead, state), has_head_start
 
 

@@ -42,13 +42,17 @@ class TripleRound(nn.Module):
         self.out = nn.Linear(width, width)
         self.norm = nn.LayerNorm(width)
 
-    def forward(self, z: Tensor, start: Tensor, mask: Tensor) -> Tensor:
+    def forward(
+        self, z: Tensor, start: Tensor, mask: Tensor, diagonal_gains: Tensor | None = None
+    ) -> Tensor:
         """Apply the round once.
 
         Args:
             z: The pairs' states, [batch, objects, objects, width].
             start: The pairs' encoded inputs, of the same shape, which are added before the ReLU.
             mask: [batch, objects], true for real objects.
+            diagonal_gains: [2 * width]. With them, the states of (i - 1, j - 1) and (i + 1, j + 1)
+                are added to `start`, times the first and the second half.
 
         Returns:
             The new states. Those of pairs with padding in them are zeros.
@@ -65,4 +69,4 @@ class TripleRound(nn.Module):
             norm_gain=self.norm.weight,
             norm_shift=self.norm.bias,
         )
-        return triple_round(z, start, mask, weights)
+        return triple_round(z, start, mask, weights, diagonal_gains)

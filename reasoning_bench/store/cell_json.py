@@ -51,12 +51,14 @@ def cell_json(record: Record) -> dict[str, Any]:
 def _training_json(record: Record) -> dict[str, Any]:
     training = record.training
     if training is None:
-        return {"extra_loss": False, "optimiser": None, "captured": None, "tf32": None}
+        unknown = dict.fromkeys(["optimiser", "captured", "tf32"])
+        return {"extra_loss": False, **unknown, "kernels": {}}
     return {
         "extra_loss": training.extra_loss,
         "optimiser": training.optimiser,
         "captured": training.captured,
         "tf32": training.tf32,
+        "kernels": training.kernels,
     }
 
 

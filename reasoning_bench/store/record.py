@@ -45,6 +45,7 @@ class Training(Stored):
     optimiser: str | None = None  # the name of the architecture's own
     batch_parts: int = 1  # more if memory was short; batch norms then saw only a part at a time
     captured: bool | None = False
+    kernels: dict[str, list[str]] = {}  # what a GPU ran for each operation that has Triton kernels
 
 
 class Machine(Stored):

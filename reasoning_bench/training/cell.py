@@ -13,6 +13,7 @@ from reasoning_bench.data.draw import Dataset
 from reasoning_bench.data.encoding import Encoding
 from reasoning_bench.data.labelled import Labelled
 from reasoning_bench.data.tracing import fit_tracing
+from reasoning_bench.nn.ops.trials import TRIALS
 from reasoning_bench.store.evaluation import ORDINARY, Evaluation
 from reasoning_bench.store.record import Training
 from reasoning_bench.store.spec import Behaviour
@@ -125,6 +126,8 @@ class CellInTraining:
         self.evaluators = {name: self.evaluator_of(scored[name]) for name in ORDINARY}
         self.scorers = {name: Scorer(scored[name], task) for name in ORDINARY}
 
+        TRIALS.used.clear()  # of earlier cells, and of the spare network
+
         # Building seeds torch, so training has the same random numbers whatever the spare drew.
         self.model = new_network()
         if tried.lazy_weights:  # layers that learn their size from the first batch
@@ -172,6 +175,7 @@ class CellInTraining:
             evaluations[name] = self.scorers[name].evaluation(answers)
             self.traces.score(self.model, evaluator, evaluations[name])
         evaluations["test"].notes += self.notes_on_test
+        self.training.kernels = {name: sorted(used) for name, used in TRIALS.used.items()}
         return evaluations
 
     def _new_learner(self, data: DeviceSplit, tried: Preflight) -> Learner:

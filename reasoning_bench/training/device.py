@@ -6,8 +6,6 @@ import platform
 import re
 import shutil
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import torch
@@ -73,20 +71,6 @@ def prepare(name: str, recipe: Recipe) -> torch.device:
     # Adam's moments for a dead unit decay into denormals, which are a hundred times slower.
     torch.set_flush_denormal(True)
     return device
-
-
-@contextmanager
-def without_tf32() -> Iterator[None]:
-    """Keep all the bits of float32 in a GPU's matrix products for a while."""
-    in_products = torch.backends.cuda.matmul.allow_tf32
-    in_cudnn = torch.backends.cudnn.allow_tf32
-    torch.backends.cuda.matmul.allow_tf32 = False
-    torch.backends.cudnn.allow_tf32 = False
-    try:
-        yield
-    finally:
-        torch.backends.cuda.matmul.allow_tf32 = in_products
-        torch.backends.cudnn.allow_tf32 = in_cudnn
 
 
 def try_device(device: torch.device) -> None:

@@ -14,9 +14,9 @@ from torch import Tensor, nn
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.buckets import Bucket
 from reasoning_bench.errors import Unsupported
+from reasoning_bench.nn.ops.trials import without_tf32
 from reasoning_bench.training.batches import Minibatch
 from reasoning_bench.training.capture import will_capture
-from reasoning_bench.training.device import without_tf32
 from reasoning_bench.training.device_split import DeviceSplit
 from reasoning_bench.training.memory import Watcher, footprints
 from reasoning_bench.training.memory_guard import SMALLEST_PART, MemoryGuard

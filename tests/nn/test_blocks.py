@@ -50,7 +50,10 @@ def test_relax(how, objects, slots, width):
     inputs = with_ties(2, objects, width), with_ties(2, objects, width), with_ties(2, slots, width)
     edges = torch.randint(objects, (2, slots, 2))
     used = torch.rand(2, slots) < 0.7
-    assert_fused_equals_plain(lambda: rb.nn.relax(*inputs, edges, used, how), *inputs)
+    has_gradient = torch.rand(2, objects, 1) < 0.7
+    assert_fused_equals_plain(
+        lambda: rb.nn.relax(*inputs, edges, used, how) * has_gradient, *inputs
+    )
 
 
 def graphs_and_mlp(slots, edge_features, widths):

@@ -19,8 +19,9 @@ from reasoning_bench.nn.ops.triple_scores.plain import triple_scores
     counts=st.sampled_from([0, 16, 32]),
     ties=st.booleans(),
     tile=st.sampled_from([1, 2**18]),
+    diagonals=st.booleans(),
 )
-def test_a_round(sizes, width, products, counts, ties, tile):
+def test_a_round(sizes, width, products, counts, ties, tile, diagonals):
     torch.manual_seed(sum(sizes))
     layer = rb.nn.TripleRound(width, products, counts)
     mask = torch.arange(max(sizes)) < torch.tensor(sizes)[:, None]
@@ -31,9 +32,10 @@ def test_a_round(sizes, width, products, counts, ties, tile):
             for tensor in (z, *layer.project.parameters()):
                 tensor.copy_(torch.randint_like(tensor, -1, 2) * (torch.rand_like(tensor) < 0.3))
     inputs = z.requires_grad_(), start.requires_grad_(), *layer.parameters()
+    gains = torch.randn(2 * width) if diagonals else None
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tiles, "CPU_TILE", tile)
-        assert_fused_equals_plain(lambda: layer(z, start, mask), *inputs)
+        assert_fused_equals_plain(lambda: layer(z, start, mask, gains), *inputs)
 
 
 @settings(max_examples=20)

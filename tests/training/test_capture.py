@@ -14,9 +14,9 @@ from training.in_process import MUON, RECIPE, SMALL, first_step, losses, trained
 from training.replay import record
 
 import reasoning_bench as rb
+from reasoning_bench.nn.ops.trials import without_tf32
 from reasoning_bench.plugins.configured import choose
 from reasoning_bench.training import capture
-from reasoning_bench.training.device import without_tf32
 from reasoning_bench.training.flat_parameters import FlatParameters
 from reasoning_bench.training.muon import Muon, StackedMuon
 from reasoning_bench.training.python_state import PythonState

@@ -1,7 +1,8 @@
-"""The operations that have fused CPU kernels, each in a folder of its own.
+"""The operations that have kernels, each in a folder of its own.
 
 In a folder, `plain.py` defines the operation in torch, and `fused.py` hands the same arguments to
-Numba kernels. `dispatch.py` decides between the two, and `simd.py` is the kernels' vocabulary.
+Numba kernels. Some have a `gpu.py`, which hands them to Triton kernels. `dispatch.py` decides among
+these. `simd.py` is the vocabulary of the CPU kernels, and `gpu_tiles.py` that of the others.
 
 Names that hold in all kernels:
 

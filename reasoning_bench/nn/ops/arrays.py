@@ -59,7 +59,7 @@ def check_ends(edges: Tensor, objects: int) -> None:
     ends = edges.numpy()
     if ends.size == 0:
         return
-    if ends.min() < 0 or ends.max() >= objects:
+    if ends.view(f"u{ends.itemsize}").max() >= objects:  # without its sign, -1 is huge too
         raise IndexError(f"an edge leads to a node outside 0 to {objects - 1}")
 
 

@@ -1,7 +1,8 @@
-"""The one place that decides whether an operation runs as fused CPU kernels or in plain torch."""
+"""The one place that decides whether an operation runs as kernels or in plain torch."""
 
 import functools
 import importlib
+import importlib.util
 import os
 from collections.abc import Callable
 from types import ModuleType
@@ -10,38 +11,55 @@ from typing import Concatenate, ParamSpec
 import torch
 from torch import Tensor
 
+from reasoning_bench.nn.ops.trials import TRIALS
+
 Rest = ParamSpec("Rest")
 Operation = Callable[Concatenate[Tensor, Rest], Tensor]
 
+TRITON_DEVICES = ("cuda",)
+
 
 def operation(plain: Operation[Rest]) -> Operation[Rest]:
-    """Make a definition in torch run as fused kernels wherever they can take its arguments.
+    """Make a definition in torch run as kernels wherever they can take its arguments.
 
-    The module `fused` beside the definition has two functions with the definition's arguments:
-    `fits` says whether the kernels can take them, and `forward` runs the kernels.
+    Beside the definition, the module `fused` has its CPU kernels, and `gpu` any in Triton. Each has
+    two functions with the definition's arguments: `fits` says whether the kernels can take them,
+    and `forward` runs the kernels.
     """
 
     @functools.wraps(plain)
     def dispatch(x: Tensor, /, *args: Rest.args, **kwargs: Rest.kwargs) -> Tensor:
-        if _kernels_wanted(x):
-            fused = _import_fused(plain.__module__)
-            if fused.fits(x, *args, **kwargs):
-                out: Tensor = fused.forward(x, *args, **kwargs)
-                return out
-        return plain(x, *args, **kwargs)
+        kernels = _kernels_for(x, plain.__module__)
+        if kernels is None or not kernels.fits(x, *args, **kwargs):
+            return plain(x, *args, **kwargs)
+        form: Operation[Rest] = kernels.forward
+        if x.device.type in TRITON_DEVICES:
+            form = TRIALS.choose(plain, form, (x, *args, *kwargs.values()))
+        return form(x, *args, **kwargs)
 
     return dispatch
 
 
-def _kernels_wanted(x: Tensor) -> bool:
-    """Say whether kernels exist for this device and type, and nothing has turned them off."""
-    if not x.is_cpu or x.dtype != torch.float32:
-        return False
-    if torch.compiler.is_compiling():
-        return False
+def _kernels_for(x: Tensor, plain_module: str) -> ModuleType | None:
+    """Find the kernels for this device and type, unless something has turned them off."""
+    if x.dtype != torch.float32 or torch.compiler.is_compiling():
+        return None
     if os.environ.get("REASONING_BENCH_FUSED") == "0":
-        return False
-    return os.environ.get("NUMBA_DISABLE_JIT", "0") == "0"
+        return None
+    if x.device.type in TRITON_DEVICES:
+        return _import_gpu(plain_module)
+    if x.is_cpu and os.environ.get("NUMBA_DISABLE_JIT", "0") == "0":
+        return _import_fused(plain_module)
+    return None
+
+
+@functools.cache
+def _import_gpu(plain_module: str) -> ModuleType | None:
+    """Import the `gpu` module beside a `plain` one, if it exists and torch came with Triton."""
+    name = importlib.util.resolve_name("..gpu", plain_module)
+    if importlib.util.find_spec(name) is None or importlib.util.find_spec("triton") is None:
+        return None
+    return importlib.import_module(name)
 
 
 @functools.cache

@@ -18,6 +18,7 @@ from reasoning_bench.nn.ops.simd import (
     splat,
     store,
     subroutine,
+    through_relu,
 )
 
 TILE_ROWS = 4
@@ -108,6 +109,15 @@ def scale(matrix: Array, factor: float) -> None:
     for row in range(len(matrix)):
         for k in range(0, matrix.shape[1], LANES):
             store(matrix, (row, k), load(matrix, (row, k)) * splat(factor))
+
+
+@subroutine
+def back_through_relu(hidden: Array, d_hidden: Array, rows: int) -> None:
+    """Keep the part of `d_hidden` that passes back through the ReLU which gave `hidden`."""
+    for row in range(rows):
+        for k in range(0, hidden.shape[1], LANES):
+            gradient = through_relu(load(hidden, (row, k)), load(d_hidden, (row, k)))
+            store(d_hidden, (row, k), gradient)
 
 
 # Products

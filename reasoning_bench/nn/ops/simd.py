@@ -227,6 +227,18 @@ def active_lanes(_: object, x: Type) -> _Intrinsic:
 
 
 @intrinsic
+def is_zero(_: object, x: Type) -> _Intrinsic:
+    """Tell whether every lane is zero. NaN is not."""
+
+    def generate(context: BaseContext, builder: IRBuilder, sig: Signature, args: _Values) -> Value:
+        differs = builder.fcmp_unordered("!=", args[0], _ZEROS)
+        packed = builder.bitcast(differs, ir.IntType(LANES))
+        return builder.icmp_unsigned("==", packed, ir.IntType(LANES)(0))
+
+    return types.boolean(x), generate
+
+
+@intrinsic
 def keep_lanes(_: object, bits: Type, x: Type) -> _Intrinsic:
     """Keep `x` in the lanes that `active_lanes` marked, and put zero in the others."""
 
@@ -268,6 +280,12 @@ _define_operator(operator.truediv, "fdiv")
 def add_to(array: Array, index: tuple[int, ...], value: Vector) -> None:
     """Do `array[index] += value` for a whole vector."""
     store(array, index, load(array, index) + value)
+
+
+@inlined
+def add_scaled(array: Array, index: tuple[int, ...], factor: Vector, value: Vector) -> None:
+    """Do `array[index] += factor * value` for a whole vector."""
+    store(array, index, fma(factor, value, load(array, index)))
 
 
 @inlined

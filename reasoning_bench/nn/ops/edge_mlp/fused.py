@@ -75,7 +75,7 @@ class _EdgeMLP(Function):
         *weights: Tensor,
     ) -> Tensor:
         layers = kernels.LaterLayers(*as_arrays(*weights))
-        out = first_end.new_zeros(*used.shape, len(layers.last))
+        out = first_end.new_empty(*used.shape, len(layers.last))
         batch = kernels.ForwardArrays(*as_arrays(ends, used, first_end, second_end, edge, out))
         launch(kernels.edge_mlp_forward, batch, layers)
         ctx.save_for_backward(ends, used, first_end, second_end, edge, *weights)

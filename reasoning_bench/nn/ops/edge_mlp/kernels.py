@@ -15,6 +15,7 @@ from reasoning_bench.nn.ops.matrix_kernels import (
     add_bias_gradient,
     add_product,
     add_transposed_gradient,
+    back_through_relu,
     multiply,
     padded,
     scratch,
@@ -25,15 +26,13 @@ from reasoning_bench.nn.ops.simd import (
     LANES,
     add_to,
     inlined,
+    is_zero,
     kernel,
-    lane_sum,
     load,
-    magnitude,
     relu,
     splat,
     store,
     subroutine,
-    through_relu,
 )
 
 BLOCK = 64  # edges
@@ -56,7 +55,7 @@ class ForwardArrays(NamedTuple):
     first_end: Array  # [batch, objects, width]
     second_end: Array  # [batch, objects, width]
     edge: Array  # [batch, slots, width], or empty
-    out: Array  # [batch, slots, outputs], zeros at first
+    out: Array  # [batch, slots, outputs]
 
 
 class BackwardArrays(NamedTuple):
@@ -85,7 +84,7 @@ class Block(NamedTuple):
 
 @kernel
 def edge_mlp_forward(batch: ForwardArrays, layers: LaterLayers) -> None:
-    """Compute `out` on the real edges."""
+    """Compute `out`, with zeros for padding."""
     block = _make_block(layers)
     last_t = padded(layers.last.T)
     product = scratch(BLOCK, len(layers.last))
@@ -95,10 +94,8 @@ def edge_mlp_forward(batch: ForwardArrays, layers: LaterLayers) -> None:
         rows, position = _list_edges(batch.used, position, block)
         _hidden_layers(batch, block, rows)
         multiply(block.hidden[-1], last_t, product, rows)
-        for row in range(rows):
-            for c in range(0, len(layers.last), LANES):
-                value = load(product, (row, c)) + load(layers.last_bias, (c,))
-                store(batch.out, (block.problem[row], block.slot[row], c), value)
+        _write_out(product, layers.last_bias, block, rows, batch.out)
+    _clear_padding(batch.used, batch.out)
 
 
 @kernel
@@ -128,14 +125,14 @@ def edge_mlp_backward(batch: BackwardArrays, layers: LaterLayers, d_layers: Late
         _add_rows(d_product, rows, d_last_bias)
         add_product(block.hidden[depth], d_product[:rows], d_last_t)
         multiply(d_product, last, d_hidden[depth], rows)
-        _back_through_relu(block.hidden[depth], d_hidden[depth], rows)
+        back_through_relu(block.hidden[depth], d_hidden[depth], rows)
 
         for layer in range(depth - 1, -1, -1):
             d_output = d_hidden[layer + 1]
             _add_rows(d_output, rows, d_layers.middle_bias[layer])
             add_product(block.hidden[layer], d_output[:rows], d_middle_t[layer])
             multiply(d_output, middle[layer], d_hidden[layer], rows)
-            _back_through_relu(block.hidden[layer], d_hidden[layer], rows)
+            back_through_relu(block.hidden[layer], d_hidden[layer], rows)
 
         _add_to_terms(d_hidden[0], block, rows, batch)
 
@@ -180,10 +177,10 @@ def _mark_gradients(d_out: Array, used: Array, has_gradient: Array) -> None:
     problems, slots, outputs = d_out.shape
     for b in range(problems):
         for slot in range(slots):
-            size = splat(0)
+            all_zero = True
             for c in range(0, outputs, LANES):
-                size = size + magnitude(load(d_out, (b, slot, c)))
-            has_gradient[b, slot] = used[b, slot] & (lane_sum(size) != 0)
+                all_zero &= is_zero(load(d_out, (b, slot, c)))
+            has_gradient[b, slot] = used[b, slot] & (not all_zero)
 
 
 @subroutine
@@ -232,6 +229,26 @@ def _hidden_layers(batch: ForwardArrays | BackwardArrays, block: Block, rows: in
 
 
 @subroutine
+def _write_out(product: Array, bias: Array, block: Block, rows: int, out: Array) -> None:
+    """Add the bias, and unpack the rows to their edges."""
+    for row in range(rows):
+        b = block.problem[row]
+        slot = block.slot[row]
+        for c in range(0, len(bias), LANES):
+            store(out, (b, slot, c), load(product, (row, c)) + load(bias, (c,)))
+
+
+@subroutine
+def _clear_padding(used: Array, out: Array) -> None:
+    problems, slots, outputs = out.shape
+    for b in range(problems):
+        for slot in range(slots):
+            if not used[b, slot]:
+                for c in range(0, outputs, LANES):
+                    store(out, (b, slot, c), splat(0))
+
+
+@subroutine
 def _read_d_out(d_out: Array, block: Block, rows: int, d_product: Array) -> None:
     """Copy the gradients of the listed edges to the rows of `d_product`."""
     for row in range(rows):
@@ -247,15 +264,6 @@ def _add_rows(matrix: Array, rows: int, total: Array) -> None:
         for row in range(rows):
             column_sum = column_sum + load(matrix, (row, k))
         add_to(total, (k,), column_sum)
-
-
-@subroutine
-def _back_through_relu(hidden: Array, d_hidden: Array, rows: int) -> None:
-    """Keep the part of `d_hidden` that passes back through the ReLU which gave `hidden`."""
-    for row in range(rows):
-        for k in range(0, hidden.shape[1], LANES):
-            gradient = through_relu(load(hidden, (row, k)), load(d_hidden, (row, k)))
-            store(d_hidden, (row, k), gradient)
 
 
 @subroutine

@@ -19,6 +19,7 @@ import numpy as np
 from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     add_weight_gradient,
+    back_through_relu,
     copy_row,
     fill_rows,
     multiply,
@@ -49,6 +50,7 @@ from reasoning_bench.nn.ops.messages.middle_layer_kernels import (
 from reasoning_bench.nn.ops.messages.weights import MessageWeights
 from reasoning_bench.nn.ops.simd import (
     LANES,
+    add_scaled,
     add_to,
     if_equal,
     if_less,
@@ -351,12 +353,11 @@ def _wins_to_middle_layer(
 ) -> None:
     """Carry some wins back through the last layer, to `d_product` [winning senders, width]."""
     fill_rows(d_product, 0, len(d_product), 0)
-    for k in range(0, hidden.shape[1], LANES):
-        for win in range(count):
-            i = place_of[wins.sender[win]]
-            c = wins.channel[win]
-            d_message = splat(wins.gradient[win])
-            value = load(hidden, (i, k))
-            add_to(d_last.d_weight, (c, k), d_message * value)
-            d_value = d_message * load(d_last.weight, (c, k))
-            add_to(d_product, (i, k), through_relu(value, d_value))
+    for win in range(count):
+        i = place_of[wins.sender[win]]
+        c = wins.channel[win]
+        d_message = splat(wins.gradient[win])
+        for k in range(0, hidden.shape[1], LANES):
+            add_scaled(d_last.d_weight, (c, k), d_message, load(hidden, (i, k)))
+            add_scaled(d_product, (i, k), d_message, load(d_last.weight, (c, k)))
+    back_through_relu(hidden, d_product, len(d_product))

@@ -22,9 +22,6 @@ from reasoning_bench.nn.ops.linear.plain import linear
 from reasoning_bench.nn.ops.messages.all_but_one import all_but_one
 from reasoning_bench.nn.ops.tiles import ACCELERATOR_TILE, CPU_TILE, without_storing
 
-# Takes `own`, `other`, `mask` and `first_receiver`, as `_aggregate` does.
-Aggregate = Callable[[Tensor, Tensor, Tensor, int], Tensor]
-
 
 @operation
 def messages_in_set(h: Tensor, mask: Tensor, aggregation: str, weights: list[Tensor]) -> Tensor:
@@ -39,6 +36,17 @@ def messages_in_set(h: Tensor, mask: Tensor, aggregation: str, weights: list[Ten
     Returns:
         [batch, objects, width], with zeros for padding and for an object that is alone.
     """
+    return around_pairs(_aggregate_in_tiles, h, mask, aggregation, weights)
+
+
+def around_pairs(
+    aggregate_pairs: Callable[[str, list[Layer], Tensor, Tensor, Tensor], Tensor],
+    h: Tensor,
+    mask: Tensor,
+    aggregation: str,
+    weights: list[Tensor],
+) -> Tensor:
+    """Compute all that is needed once for each object, and leave the pairs to a function."""
     layers = as_layers(weights)
     first = layers[0]
     last = layers[-1]
@@ -52,7 +60,7 @@ def messages_in_set(h: Tensor, mask: Tensor, aggregation: str, weights: list[Ten
         own_count = senders if aggregation == "sum" else 1
         return torch.where(senders > 0, own_count * own + all_but_one(other, mask, aggregation), 0)
 
-    aggregated = _in_tiles(partial(_aggregate, aggregation, layers), own, other, mask)
+    aggregated = aggregate_pairs(aggregation, layers, own, other, mask)
     if aggregation == "sum":
         aggregated = linear(aggregated, last.weight, None, rectify=False)
         bias_count = senders  # every message has the bias in it
@@ -61,8 +69,11 @@ def messages_in_set(h: Tensor, mask: Tensor, aggregation: str, weights: list[Ten
     return torch.addcmul(aggregated, bias_count.to(h.dtype), last.bias)
 
 
-def _in_tiles(aggregate: Aggregate, own: Tensor, other: Tensor, mask: Tensor) -> Tensor:
-    """Call `aggregate` on a few problems at a time, or on a few receivers of one problem."""
+def _aggregate_in_tiles(
+    aggregation: str, layers: list[Layer], own: Tensor, other: Tensor, mask: Tensor
+) -> Tensor:
+    """Call `_aggregate` on a few problems at a time, or on a few receivers of one problem."""
+    aggregate = partial(_aggregate, aggregation, layers)
     problems, objects, width = own.shape
     floats_per_tile = CPU_TILE
     if not own.is_cpu or torch.compiler.is_compiling():

@@ -6,10 +6,12 @@ They take one graph at a time, and within it one vector of channels across all i
 import numpy as np
 
 from reasoning_bench.contracts.problems import Array
+from reasoning_bench.nn.ops.matrix_kernels import fill_rows
 from reasoning_bench.nn.ops.signs import SUM
 from reasoning_bench.nn.ops.simd import (
     LANES,
     add_to,
+    is_zero,
     kernel,
     load,
     maximum,
@@ -47,9 +49,10 @@ def relax_forward(
 def sum_backward(
     edges: Array, edge_mask: Array, d_out: Array, d_sent: Array, d_cost: Array
 ) -> None:
-    """Give `d_out[u]` to every offer that `u` has added up. The gradients start as zeros."""
+    """Give `d_out[u]` to every offer that `u` has added up. `d_sent` must start as zeros."""
     problems, slots, width = d_cost.shape
     for b in range(problems):
+        fill_rows(d_cost[b], 0, slots, 0)
         for slot in range(slots):
             if edge_mask[b, slot]:
                 v = edges[b, slot, 0]
@@ -75,21 +78,24 @@ def relax_backward(
 ) -> None:
     """Share `d_out[u]` evenly among the values that equal `out[u]`, as torch does.
 
-    `d_sent` and `d_cost` must start as zeros.
+    `d_sent` must start as zeros. The edges into a node without a gradient are skipped.
     """
     problems, objects, width = kept.shape
     slots = edges.shape[1]
     winners = np.empty((objects, LANES), np.float32)  # how many values equal `out[u]`
     shares = np.empty((objects, LANES), np.float32)  # the gradient of each of them
+    has_gradient = np.empty(objects, np.bool_)
     for b in range(problems):
+        fill_rows(d_cost[b], 0, slots, 0)
         for c in range(0, width, LANES):
             # Mark each winner with a 1 in the place of its gradient, and count them.
             for u in range(objects):
                 won = one_if_equal(load(kept, (b, u, c)), load(out, (b, u, c)))
                 store(d_kept, (b, u, c), won)
                 store(winners, (u, 0), won)
+                has_gradient[u] = not is_zero(load(d_out, (b, u, c)))
             for slot in range(slots):
-                if edge_mask[b, slot]:
+                if edge_mask[b, slot] and has_gradient[edges[b, slot, 1]]:
                     v = edges[b, slot, 0]
                     u = edges[b, slot, 1]
                     offer = load(sent, (b, v, c)) + load(cost, (b, slot, c))
@@ -99,11 +105,13 @@ def relax_backward(
 
             # Multiply each mark by its share.
             for u in range(objects):
-                share = load(d_out, (b, u, c)) / load(winners, (u, 0))
+                share = splat(0)
+                if has_gradient[u]:
+                    share = load(d_out, (b, u, c)) / load(winners, (u, 0))
                 store(shares, (u, 0), share)
                 store(d_kept, (b, u, c), load(d_kept, (b, u, c)) * share)
             for slot in range(slots):
-                if edge_mask[b, slot]:
+                if edge_mask[b, slot] and has_gradient[edges[b, slot, 1]]:
                     v = edges[b, slot, 0]
                     u = edges[b, slot, 1]
                     d_offer = load(d_cost, (b, slot, c)) * load(shares, (u, 0))

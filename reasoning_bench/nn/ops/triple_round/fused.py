@@ -11,10 +11,12 @@ from reasoning_bench.nn.ops.arrays import as_array, as_arrays, launch, zeros_lik
 from reasoning_bench.nn.ops.context import Context, Gradients
 from reasoning_bench.nn.ops.simd import LANES
 from reasoning_bench.nn.ops.triple_round import kernels
-from reasoning_bench.nn.ops.triple_round.plain import RoundWeights
+from reasoning_bench.nn.ops.triple_round.plain import RoundWeights, with_diagonal_neighbours
 
 
-def fits(z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor]) -> bool:
+def fits(
+    z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor], gains: Tensor | None
+) -> bool:
     """Tell whether the kernels can take these operands. They take whole vectors only."""
     width = weights.project.shape[1]
     expected_shape = (*mask.shape, mask.shape[1], width)
@@ -26,8 +28,11 @@ def fits(z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor]) 
     return True
 
 
-def forward(z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor]) -> Tensor:
+def forward(
+    z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor], gains: Tensor | None
+) -> Tensor:
     """Compute what the plain `triple_round` does."""
+    start = with_diagonal_neighbours(z, start, mask, gains)
     # Autograd follows only tensors that are arguments of their own.
     new_z: Tensor = _Round.apply(z, start, mask, *weights)
     return new_z

@@ -29,11 +29,14 @@ class RoundWeights(NamedTuple, Generic[Weight]):
 
 
 @operation
-def triple_round(z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor]) -> Tensor:
+def triple_round(
+    z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[Tensor], gains: Tensor | None
+) -> Tensor:
     """Update the states `z` from themselves and `start`, both [batch, i, j, width].
 
     Pairs with padding in them come out as zeros.
     """
+    start = with_diagonal_neighbours(z, start, mask, gains)
     width = z.shape[-1]
     channels = weights.from_products.shape[1]
     counts = len(weights.project) - 2 * width - 2 * channels
@@ -65,6 +68,20 @@ def triple_round(z: Tensor, start: Tensor, mask: Tensor, weights: RoundWeights[T
     new_z = z + nn.functional.linear(hidden, weights.out, weights.out_bias)
     new_z = nn.functional.layer_norm(new_z, [width], weights.norm_gain, weights.norm_shift, EPSILON)
     return new_z.masked_fill(i_is_padding | j_is_padding, 0)
+
+
+def with_diagonal_neighbours(
+    z: Tensor, start: Tensor, mask: Tensor, gains: Tensor | None
+) -> Tensor:
+    """Add the states of (i - 1, j - 1) and (i + 1, j + 1), each times its half of any gains."""
+    if gains is None:
+        return start
+    real_pairs = mask[:, :, None, None] & mask[:, None, :, None]
+    bordered = nn.functional.pad(z * real_pairs, (0, 0, 1, 1, 1, 1))
+    before = bordered[:, :-2, :-2]
+    after = bordered[:, 2:, 2:]
+    gain_before, gain_after = gains.chunk(2)
+    return start + gain_before * before + gain_after * after
 
 
 def best_products(a: Tensor, b: Tensor, mask: Tensor) -> Tensor:
