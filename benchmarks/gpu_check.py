@@ -20,6 +20,7 @@ import torch
 from reasoning_bench.architectures.deepsets import DeepSets
 
 import reasoning_bench as rb
+from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.store.folder import Folder
 from reasoning_bench.training.device import hardware, prepare, resolve, try_device
 
@@ -144,7 +145,7 @@ def speed(device):
     from benchmarks.rivals import Workload
     from benchmarks.step import seconds_per_step
 
-    card = prepare(resolve(device)[0], rb.Recipe())
+    card = prepare(resolve(device)[0], Recipe())
     workload = Workload("gnn-max", device=card)
     steps = {"ours": workload.ours(), "pyg": workload.pyg()}
     ours, theirs = (float(step()) for step in steps.values())
