@@ -13,7 +13,7 @@ from reasoning_bench.contracts.batch import Batch, edge_list
 from reasoning_bench.errors import InputError, unknown
 from reasoning_bench.nn.ops.best_paths.plain import least_costs
 from reasoning_bench.nn.ops.edge_messages.plain import messages_on_edges
-from reasoning_bench.nn.ops.edge_mlp.plain import mlp_on_edges
+from reasoning_bench.nn.ops.edge_mlp.plain import first_layer_terms, join_terms
 from reasoning_bench.nn.ops.layers import Layer
 from reasoning_bench.nn.ops.linear.plain import linear
 from reasoning_bench.nn.ops.messages.plain import messages_in_set
@@ -196,8 +196,9 @@ def edge_mlp(h: Tensor, batch: Batch, layers: Sequence[tuple[Tensor, Tensor]]) -
         [[[4.0], [-4.0]]]
     """
     edges, edge_mask = edge_list(batch)
-    named = [Layer(weight, bias) for weight, bias in layers]
-    return mlp_on_edges(h, batch.edge_features, edges, edge_mask, named)
+    first, *later_layers = [Layer(weight, bias) for weight, bias in layers]
+    terms = first_layer_terms(h, batch.edge_features, first)
+    return join_terms(*terms, edges, edge_mask, later_layers)
 
 
 def pool(x: Tensor, mask: Tensor, how: Pooling) -> Tensor:

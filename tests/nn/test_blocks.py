@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from helpers import environment, ran_fused
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from reasoning_bench.architectures._shared import growing_rounds
 
 import reasoning_bench as rb
+from reasoning_bench.nn.ops import matrix_kernels, sparse_kernels
 
 
 def assert_fused_equals_plain(function, *inputs):
@@ -170,3 +172,27 @@ def test_each_problem_gets_the_rounds_of_its_own_size(per_doubling, extra, round
     mask = torch.arange(70) < torch.tensor([1, 4, 16, 17, 64])[:, None]
     by_size = growing_rounds(rb.Shape(features=1, objects=8, outputs=1), extra, per_doubling, 0)
     assert rb.nn.repeat(lambda x: x + 1, torch.zeros(5), mask, by_size).tolist() == rounds
+
+
+@pytest.mark.parametrize("rows", [1, 64, 131])
+@pytest.mark.parametrize(("inner", "width"), [(64, 64), (128, 192), (32, 64)])
+def test_products_that_skip_zeros_are_the_dense_ones_to_the_last_bit(rows, inner, width):
+    rng = np.random.default_rng(rows)
+
+    def matrix(rows, width):
+        array = matrix_kernels.scratch(rows, width)[:rows]
+        array[:] = rng.normal(size=array.shape).clip(min=0)
+        return array
+
+    x = matrix(rows, inner)
+    weight = matrix(inner, width)
+    dense = matrix(rows, width)
+    sparse = matrix(rows, width)
+    matrix_kernels.multiply(x, weight, dense, rows)
+    sparse_kernels.multiply_sparse(x, weight, sparse, rows)
+    np.testing.assert_array_equal(sparse, dense)
+
+    total = weight.copy()
+    sparse_kernels.add_sparse_product(x, dense, total)
+    matrix_kernels.add_product(x, dense, weight)
+    np.testing.assert_array_equal(total, weight)

@@ -190,8 +190,7 @@ def test_on_graphs(form, aggregation, objects, slots, widths, edge_features, dep
     edges = torch.randint(objects, (3, slots, 2))
     edge_mask = torch.rand(3, slots) < 0.7
     actual, expected = run_both(layer, h, mask, edges, features.requires_grad_(), edge_mask)
-    if depth <= 2 or width == 16:
-        assert ran_fused(actual.out) == (form in KERNEL_FORMS)
+    assert ran_fused(actual.out) == (form in KERNEL_FORMS)
     assert_same_result(actual, expected)
 
 

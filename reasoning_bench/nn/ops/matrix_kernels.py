@@ -145,19 +145,6 @@ def _tiled_product(x: Array, weight: Array, out: Array, rows: int, accumulate: b
     inner, width = weight.shape
     zero = splat(0)
 
-    # A tile would be at least half empty with the last rows, so they go as two long strips.
-    last_rows = rows % TILE_ROWS
-    if last_rows in (1, 2) and width % (TILE_ROWS * LANES) == 0:
-        rows -= last_rows
-        for c in range(0, width, TILE_ROWS * LANES):
-            upper = (zero, zero, zero, zero)
-            lower = (zero, zero, zero, zero)
-            for k in range(inner):
-                upper = _add_term_to_strip(upper, x[rows, k], weight, k, c)
-                lower = _add_term_to_strip(lower, x[rows + 1, k], weight, k, c)
-            _store_strip(upper, out, rows, c, accumulate)
-            _store_strip(lower, out, rows + 1, c, accumulate)
-
     # Two tiles side by side, for as long as two vectors of columns are left.
     paired_width = width - width % (2 * LANES)
     for c in range(0, paired_width, 2 * LANES):
@@ -193,28 +180,6 @@ def _add_term(tile: Tile, x: Array, row: int, k: int, weights: Vector) -> Tile:
         fma(splat(x[row + 2, k]), weights, tile[2]),
         fma(splat(x[row + 3, k]), weights, tile[3]),
     )
-
-
-@inlined
-def _add_term_to_strip(strip: Tile, factor: float, weight: Array, k: int, c: int) -> Tile:
-    """Add `factor * weight[k]`, from column `c` on, to four vectors that lie side by side."""
-    factors = splat(factor)
-    return (
-        fma(factors, load(weight, (k, c)), strip[0]),
-        fma(factors, load(weight, (k, c + LANES)), strip[1]),
-        fma(factors, load(weight, (k, c + 2 * LANES)), strip[2]),
-        fma(factors, load(weight, (k, c + 3 * LANES)), strip[3]),
-    )
-
-
-@inlined
-def _store_strip(strip: Tile, out: Array, row: int, c: int, accumulate: bool) -> None:
-    """Write a strip to `out[row, c]` and onwards, or add it if `accumulate`."""
-    for vector in strip:
-        if accumulate:
-            vector = vector + load(out, (row, c))
-        store(out, (row, c), vector)
-        c += LANES
 
 
 @inlined

@@ -227,15 +227,15 @@ def active_lanes(_: object, x: Type) -> _Intrinsic:
 
 
 @intrinsic
-def is_zero(_: object, x: Type) -> _Intrinsic:
-    """Tell whether every lane is zero. NaN is not."""
+def nonzero_lanes(_: object, x: Type) -> _Intrinsic:
+    """Set a bit for each lane that is not zero, which includes NaN."""
 
     def generate(context: BaseContext, builder: IRBuilder, sig: Signature, args: _Values) -> Value:
         differs = builder.fcmp_unordered("!=", args[0], _ZEROS)
         packed = builder.bitcast(differs, ir.IntType(LANES))
-        return builder.icmp_unsigned("==", packed, ir.IntType(LANES)(0))
+        return builder.zext(packed, ir.IntType(64))
 
-    return types.boolean(x), generate
+    return types.uint64(x), generate
 
 
 @intrinsic

@@ -13,10 +13,8 @@ from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     SPARE_ROWS,
     add_bias_gradient,
-    add_product,
     add_transposed_gradient,
     back_through_relu,
-    multiply,
     padded,
     scratch,
     scratch_matrix,
@@ -26,14 +24,15 @@ from reasoning_bench.nn.ops.simd import (
     LANES,
     add_to,
     inlined,
-    is_zero,
     kernel,
     load,
+    nonzero_lanes,
     relu,
     splat,
     store,
     subroutine,
 )
+from reasoning_bench.nn.ops.sparse_kernels import add_sparse_product, multiply_sparse
 
 BLOCK = 64  # edges
 
@@ -93,7 +92,7 @@ def edge_mlp_forward(batch: ForwardArrays, layers: LaterLayers) -> None:
     while position < batch.used.size:
         rows, position = _list_edges(batch.used, position, block)
         _hidden_layers(batch, block, rows)
-        multiply(block.hidden[-1], last_t, product, rows)
+        multiply_sparse(block.hidden[-1], last_t, product, rows)
         _write_out(product, layers.last_bias, block, rows, batch.out)
     _clear_padding(batch.used, batch.out)
 
@@ -123,15 +122,15 @@ def edge_mlp_backward(batch: BackwardArrays, layers: LaterLayers, d_layers: Late
 
         _read_d_out(batch.d_out, block, rows, d_product)
         _add_rows(d_product, rows, d_last_bias)
-        add_product(block.hidden[depth], d_product[:rows], d_last_t)
-        multiply(d_product, last, d_hidden[depth], rows)
+        add_sparse_product(block.hidden[depth], d_product[:rows], d_last_t)
+        multiply_sparse(d_product, last, d_hidden[depth], rows)
         back_through_relu(block.hidden[depth], d_hidden[depth], rows)
 
         for layer in range(depth - 1, -1, -1):
             d_output = d_hidden[layer + 1]
             _add_rows(d_output, rows, d_layers.middle_bias[layer])
-            add_product(block.hidden[layer], d_output[:rows], d_middle_t[layer])
-            multiply(d_output, middle[layer], d_hidden[layer], rows)
+            add_sparse_product(block.hidden[layer], d_output[:rows], d_middle_t[layer])
+            multiply_sparse(d_output, middle[layer], d_hidden[layer], rows)
             back_through_relu(block.hidden[layer], d_hidden[layer], rows)
 
         _add_to_terms(d_hidden[0], block, rows, batch)
@@ -177,10 +176,10 @@ def _mark_gradients(d_out: Array, used: Array, has_gradient: Array) -> None:
     problems, slots, outputs = d_out.shape
     for b in range(problems):
         for slot in range(slots):
-            all_zero = True
+            is_nonzero = False
             for c in range(0, outputs, LANES):
-                all_zero &= is_zero(load(d_out, (b, slot, c)))
-            has_gradient[b, slot] = used[b, slot] & (not all_zero)
+                is_nonzero |= nonzero_lanes(load(d_out, (b, slot, c))) != 0
+            has_gradient[b, slot] = used[b, slot] & is_nonzero
 
 
 @subroutine
@@ -221,7 +220,7 @@ def _hidden_layers(batch: ForwardArrays | BackwardArrays, block: Block, rows: in
             store(hidden, (0, row, k), relu(total))
 
     for layer in range(len(block.middle_t)):
-        multiply(hidden[layer], block.middle_t[layer], hidden[layer + 1], rows)
+        multiply_sparse(hidden[layer], block.middle_t[layer], hidden[layer + 1], rows)
         for k in range(0, width, LANES):
             bias = load(block.middle_bias, (layer, k))
             for row in range(rows):

@@ -33,17 +33,6 @@ def first_layer_terms(h: Tensor, features: Tensor | None, layer: Layer) -> Terms
     )
 
 
-def mlp_on_edges(
-    h: Tensor, features: Tensor | None, ends: Tensor, used: Tensor, layers: list[Layer]
-) -> Tensor:
-    """Compute `MLP(h[first end], h[second end], features)`: [batch, slots, outputs].
-
-    `ends` is [batch, slots, 2] and `used` is [batch, slots]. Padding gets zeros.
-    """
-    first, *later_layers = layers
-    return join_terms(*first_layer_terms(h, features, first), ends, used, later_layers)
-
-
 @operation
 def join_terms(
     first_end: Tensor,
@@ -53,7 +42,11 @@ def join_terms(
     used: Tensor,
     later_layers: list[Layer],
 ) -> Tensor:
-    """Add up each edge's `Terms`, and pass them through a ReLU and a layer for each later layer."""
+    """Add up each edge's `Terms`, and apply the later layers, each after a ReLU.
+
+    `ends` is [batch, slots, 2] and `used` is [batch, slots]. The result is [batch, slots, outputs],
+    with zeros for padding.
+    """
     width = first_end.shape[2]
     x = first_end.gather(1, ends[..., 0, None].expand(-1, -1, width))  # [batch, slots, width]
     x = x + second_end.gather(1, ends[..., 1, None].expand(-1, -1, width))

@@ -22,7 +22,6 @@ from reasoning_bench.nn.ops.matrix_kernels import (
     back_through_relu,
     copy_row,
     fill_rows,
-    multiply,
     padded,
     padded_bias,
     scale,
@@ -63,6 +62,7 @@ from reasoning_bench.nn.ops.simd import (
     subroutine,
     through_relu,
 )
+from reasoning_bench.nn.ops.sparse_kernels import multiply_sparse
 
 # In place of a winner:
 TIED = -1  # several messages are the greatest
@@ -126,7 +126,7 @@ def max_forward(sign: float, batch: MaxForwardArrays, weights: MessageWeights) -
         winners = batch.winners[b]
         for u in range(size):
             _hidden_layers(first, middle, u, senders, middle_inputs, hidden)
-            multiply(hidden, signed_last_t, messages, senders)
+            multiply_sparse(hidden, signed_last_t, messages, senders)
             _find_winners(messages, u, senders, best, winners)
         _write_out(sign, best, last_bias, first.places, size, batch.out[b])
 
@@ -218,7 +218,7 @@ def max_backward(
 
             if unsettled:
                 _hidden_layers(first, middle, u, senders, middle_inputs, hidden)
-                multiply(hidden, signed_last_t, messages, senders)
+                multiply_sparse(hidden, signed_last_t, messages, senders)
                 count = _list_shared_wins(messages, winners, d_out, u, senders, wins, count)
 
             if has_middle:

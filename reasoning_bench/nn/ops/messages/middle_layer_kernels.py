@@ -9,9 +9,7 @@ from typing import NamedTuple
 from reasoning_bench.contracts.problems import Array
 from reasoning_bench.nn.ops.matrix_kernels import (
     add_bias_gradient,
-    add_product,
     add_transposed_gradient,
-    multiply,
     padded,
     padded_bias,
     scratch,
@@ -31,6 +29,7 @@ from reasoning_bench.nn.ops.simd import (
     subroutine,
     through_relu,
 )
+from reasoning_bench.nn.ops.sparse_kernels import add_sparse_product, multiply_sparse
 
 QUEUE_LENGTH = 128  # pairs
 
@@ -81,7 +80,7 @@ def make_middle_layer_gradients(weights: MessageWeights, objects: int) -> Middle
 @subroutine
 def middle_layer_forward(layer: MiddleLayer, inputs: Array, senders: int, out: Array) -> None:
     """Compute `out = relu(inputs @ weight.T + bias)`, with a row for each sender."""
-    multiply(inputs, layer.weight_t, out, senders)
+    multiply_sparse(inputs, layer.weight_t, out, senders)
     for k in range(0, out.shape[1], LANES):
         bias = load(layer.bias, (k,))
         for i in range(senders):
@@ -97,7 +96,8 @@ def middle_layer_backward(
     `senders` has their rows of `other`. The caller has written their `inputs` and `d_product`
     behind the `queued` rows of the queue.
     """
-    multiply(gradients.d_product[queued:], gradients.weight, gradients.d_inputs, len(senders))
+    d_product = gradients.d_product[queued:]
+    multiply_sparse(d_product, gradients.weight, gradients.d_inputs, len(senders))
     for k in range(0, first.d_own.shape[1], LANES):
         d_own = splat(0)
         d_bias = load(gradients.d_bias, (k,))
@@ -106,7 +106,7 @@ def middle_layer_backward(
             d_pair = through_relu(hidden, load(gradients.d_inputs, (i, k)))
             add_to(first.d_other, (senders[i], k), d_pair)
             d_own = d_own + d_pair
-            d_bias = d_bias + load(gradients.d_product, (queued + i, k))
+            d_bias = d_bias + load(d_product, (i, k))
         store(first.d_own, (u, k), d_own)
         store(gradients.d_bias, (k,), d_bias)
 
@@ -130,4 +130,4 @@ def add_middle_layer_gradients(
 @inlined
 def _multiply_queue(gradients: MiddleLayerGradients, length: int) -> None:
     """Add the queued pairs to the weight's gradient."""
-    add_product(gradients.inputs, gradients.d_product[:length], gradients.d_weight_t)
+    add_sparse_product(gradients.inputs, gradients.d_product[:length], gradients.d_weight_t)

@@ -58,6 +58,7 @@ from reasoning_bench.nn.ops.simd import (
     subroutine,
     through_relu,
 )
+from reasoning_bench.nn.ops.sparse_kernels import multiply_sparse
 
 
 class SumForwardArrays(NamedTuple):
@@ -107,7 +108,7 @@ def sum_forward(batch: SumForwardArrays, weights: MessageWeights) -> None:
             active = batch.active[b]
             for u in range(size):
                 first_layer_pairs(first, u, senders, hidden, 0)
-                multiply(hidden, middle.weight_t, product, senders)
+                multiply_sparse(hidden, middle.weight_t, product, senders)
                 _sum_middle_layer(product, middle.bias, u, senders, sums, active)
         else:
             _sum_first_layer(first, size, sums)

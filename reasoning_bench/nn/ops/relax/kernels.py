@@ -11,10 +11,10 @@ from reasoning_bench.nn.ops.signs import SUM
 from reasoning_bench.nn.ops.simd import (
     LANES,
     add_to,
-    is_zero,
     kernel,
     load,
     maximum,
+    nonzero_lanes,
     one_if_equal,
     splat,
     store,
@@ -93,7 +93,7 @@ def relax_backward(
                 won = one_if_equal(load(kept, (b, u, c)), load(out, (b, u, c)))
                 store(d_kept, (b, u, c), won)
                 store(winners, (u, 0), won)
-                has_gradient[u] = not is_zero(load(d_out, (b, u, c)))
+                has_gradient[u] = nonzero_lanes(load(d_out, (b, u, c))) != 0
             for slot in range(slots):
                 if edge_mask[b, slot] and has_gradient[edges[b, slot, 1]]:
                     v = edges[b, slot, 0]
