@@ -79,6 +79,7 @@ def filled(page: str) -> str:
         "matrix": splits_table(load("matrix"), aligned_and_rivals, "gap [95%]", lead_of_aligned),
         "ablations": splits_table(load("ablations"), all_rows, "change [95%]", change_by_ablation),
         "curve": samples_table(load("curve")),
+        "trace_curves": samples_table(load("trace-curves")),
         "search": splits_table(load("search"), winner_and_aligned, "gap [95%]", lead_of_aligned),
         "published": published_table(load("full")),
         "full": detailed_tables(load("full")),
