@@ -13,7 +13,7 @@ test: .venv/.test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # Needs no GPU. Triton is large, so it goes into a folder that only this target reads.
-TRITON_TESTS = PYTHONPATH=$(CURDIR)/.venv/triton $(BIN)/python -m pytest -m triton $(ARGS)
+TRITON_TESTS = PYTHONPATH=$(CURDIR)/.venv/triton $(BIN)/python -m pytest $(ARGS)
 test-triton: .venv/.test .venv/.triton
 	TRITON_INTERPRET=1 $(TRITON_TESTS) tests/triton_kernels/test_interpreted.py
 	$(TRITON_TESTS) tests/triton_kernels/test_compiled.py

@@ -8,19 +8,23 @@ one row only. With `--device cpu`, the checks can be rehearsed without a GPU.
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
 from importlib import metadata
+from itertools import chain
 from pathlib import Path
+from unittest import mock
 
 import torch
 from reasoning_bench.architectures.deepsets import DeepSets
 
 import reasoning_bench as rb
 from reasoning_bench.contracts.recipe import Recipe
+from reasoning_bench.nn.ops.trials import DIFFERS, FAILS, TRIALS
 from reasoning_bench.store.folder import Folder
 from reasoning_bench.training.device import hardware, prepare, resolve, try_device
 
@@ -60,11 +64,16 @@ def how_it_ran(record):
     training = record.training
     if record.machine.device != "cpu":
         require(training.captured and training.tf32, "the step was not captured, or not with TF32")
-    parts = [f"trained in {training.seconds:.0f} s"]
-    for name, verdicts in training.kernels.items():
-        parts.append(f"{name}: {' and '.join(verdicts)}")
-        require(not any("as triton" in verdict for verdict in verdicts), parts[-1])
-    return "; ".join(parts)
+    return f"trained in {training.seconds:.0f} s; {about_kernels(training.kernels)}"
+
+
+def about_kernels(used):
+    """Say what ran for each operation. Fail if any kernels were ruled out."""
+    parts = []
+    for name, verdicts in used.items():
+        parts.append(f"{name}: {' and '.join(sorted(verdicts))}")
+        require(DIFFERS not in verdicts and FAILS not in verdicts, parts[-1])
+    return "; ".join(parts) or "no Triton"
 
 
 def versions(device):
@@ -75,15 +84,32 @@ def versions(device):
     return f"{hardware(card)}, torch {torch.__version__}, triton {triton}, ours {rb.__version__}"
 
 
+def kernels(device):
+    """The Triton kernels pass their trials on several tiles of objects, with padding."""
+    card = prepare(resolve(device)[0], Recipe())
+    with card:
+        mask = torch.arange(37) < torch.tensor([[37], [20], [1]])
+        h = torch.randn(3, 37, 5)
+        for aggregation in ("min", "sum"):
+            rb.nn.MessageLayer(5, 64, aggregation, depth=3)(h, rb.Batch(h, mask))
+        z = torch.randn(3, 37, 37, 32)
+        rb.nn.TripleRound(32)(z, z, mask, torch.randn(64))
+        edges = torch.randint(37, (3, 90, 2))
+        costs = torch.rand(3, 90)
+        rb.nn.best_paths(torch.rand(3, 2, 37), costs, edges, costs > 0.2, "max")
+    return about_kernels(TRIALS.used)
+
+
 def main_job(device):
     """`gnn-max` learns `maxdiff`, and on the same kernels does so again to the last bit."""
     first = train("maxdiff", ["gnn-max"], device)["gnn-max"]
     accuracy = first.evaluations["test"].accuracy
     require(accuracy >= 0.99, f"its accuracy is {accuracy:.1%}")
     second = train("maxdiff", ["gnn-max"], device)["gnn-max"]
-    if first.training.kernels == second.training.kernels:
-        require(first.weights_sha256 == second.weights_sha256, "two runs give other weights")
-    return f"{accuracy:.1%}; {how_it_ran(first)}"
+    is_same = first.weights_sha256 == second.weights_sha256
+    verdicts = set(chain(*first.training.kernels.values(), *second.training.kernels.values()))
+    require(is_same or len(verdicts) > 1, "two runs on the same kernels give other weights")
+    return f"{accuracy:.1%}; repeats exactly: {is_same}; {how_it_ran(first)}"
 
 
 def clrs(device):
@@ -98,7 +124,8 @@ def agreement(device):
     """The CPU, the eager step and its replay give each network the same losses."""
     largest = 0.0
     for task, architectures in SHORT_RUNS.items():
-        on_cpu = train(task, architectures, "cpu", preset="smoke", recipe=SHORT)
+        with mock.patch.dict(os.environ, REASONING_BENCH_FUSED="0"):  # spares the CPU's compiling
+            on_cpu = train(task, architectures, "cpu", preset="smoke", recipe=SHORT)
         for capture in (False, True):
             recipe = SHORT | {"capture": capture}
             on_card = train(task, architectures, device, preset="smoke", recipe=recipe)
@@ -154,7 +181,8 @@ def speed(device):
     return f"{1e3 * ours:.2f} ms a step, against {1e3 * theirs:.2f} ms in PyG"
 
 
-CHECKS = {check.__name__: check for check in (versions, main_job, clrs, recovery, speed, agreement)}
+IN_ORDER = (versions, kernels, main_job, clrs, agreement, recovery, speed)
+CHECKS = {check.__name__: check for check in IN_ORDER}
 
 
 def run_here(name, device):
@@ -172,14 +200,14 @@ def run_apart(name, device, seconds):
     try:
         process = subprocess.run(command, stdout=subprocess.PIPE, text=True, timeout=seconds)
     except subprocess.TimeoutExpired:
-        return "FAILED", f"out of time; run it alone with --only {name}"
+        return "out of time", f"run it alone with --only {name}"
     if process.returncode != 0:
         return "FAILED", f"it crashed with status {process.returncode}; see above"
     return json.loads(process.stdout.splitlines()[-1])
 
 
 def main():
-    """Run the checks, print the table, and exit with 1 if any has failed."""
+    """Run the checks, print the table, and exit with 1 unless all have passed."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="cuda:0")
     parser.add_argument("--only", action="append", choices=CHECKS, help="run only this check")
@@ -201,7 +229,7 @@ def main():
         if statuses[0] != "ok":  # there is no card to check
             break
     print("", *lines, sep="\n")
-    sys.exit(int("FAILED" in statuses))
+    sys.exit(int(set(statuses) != {"ok"}))
 
 
 if __name__ == "__main__":

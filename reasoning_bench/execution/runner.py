@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 WORTH_TIMING = 500  # steps; shorter cells end about as soon as timing them would
-FEW_TURNS = 2  # cells for each worker; these begin at once, and one trains while another compiles
+FEW_TURNS = 2  # so few cells for each worker begin untimed, and one trains while another compiles
 FAR_LARGER = 4  # times the objects of training; scoring such problems may take longer than training
 
 
@@ -239,7 +239,8 @@ class Runner:
 def _is_worth_timing(work: dict[Cell, Work], workers: int) -> bool:
     """Tell whether many long cells wait their turn, or some split has far larger problems."""
     longest = max(cell.pairing.recipe.steps for cell in work)
-    if len(work) > FEW_TURNS * workers and longest >= WORTH_TIMING:
+    few = FEW_TURNS * workers if workers > 1 else 1
+    if len(work) > few and longest >= WORTH_TIMING:
         return True
     for cell, left in work.items():
         prepared = cell.pairing.prepared

@@ -15,6 +15,7 @@ from torch import Tensor
 
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.data.buckets import Bucket
+from reasoning_bench.nn.ops.trials import TRIALS
 from reasoning_bench.training.batches import Minibatch
 from reasoning_bench.training.cuda_graph import CaptureFailed, NotReplayable, Run, record_cuda_graph
 from reasoning_bench.training.device import random_state, set_random_state
@@ -38,6 +39,7 @@ class Conditions(NamedTuple):
 
     parts: int
     norms_in_training: list[bool]
+    kernels_ruled_out: list[str]
 
 
 class Replayed:
@@ -69,7 +71,8 @@ class Replayed:
 
     def _recording_for(self, parts: Sequence[Minibatch], lr: Tensor) -> "Recording":
         bucket = parts[0].bucket
-        conditions = Conditions(len(parts), [norm.training for norm in self._norms])
+        norms_in_training = [norm.training for norm in self._norms]
+        conditions = Conditions(len(parts), norms_in_training, list(TRIALS.faults))
         if bucket in self._recordings and self._recordings[bucket].conditions != conditions:
             # All go together: destroying one CUDA graph can corrupt others (pytorch issue 193402).
             self._recordings.clear()

@@ -25,7 +25,7 @@ BYTES_PER_PAIR = 8  # a floor for sets, as attention keeps its scores where they
 
 @dataclass(frozen=True)
 class Footprint:
-    """Bytes for one problem. They depend on shapes alone, so batch sizes are repeatable."""
+    """Bytes for one problem. They depend only on shapes and kernels, so batch sizes repeat."""
 
     evaluation: int
     training: int

@@ -196,3 +196,15 @@ def test_products_that_skip_zeros_are_the_dense_ones_to_the_last_bit(rows, inner
     sparse_kernels.add_sparse_product(x, dense, total)
     matrix_kernels.add_product(x, dense, weight)
     np.testing.assert_array_equal(total, weight)
+
+
+def test_shapes_that_only_torch_can_broadcast_are_left_to_it():
+    batch, _, (first, (weight, bias)) = graphs_and_mlp(9, 0, (16, 16))
+    short = rb.nn.edge_mlp(batch.nodes, batch, [first, (weight, bias[:1])])
+    whole = rb.nn.edge_mlp(batch.nodes, batch, [first, (weight, bias[:1].expand(16))])
+    torch.testing.assert_close(short, whole)
+
+    h = batch.nodes
+    links = (batch.edges, batch.edge_mask)
+    narrow = rb.nn.relax(h, h, torch.ones(3, 9, 1), *links, "sum")
+    torch.testing.assert_close(narrow, rb.nn.relax(h, h, torch.ones(3, 9, 2), *links, "sum"))

@@ -69,6 +69,31 @@ def test_a_fault_is_reported_once_and_rules_the_kernels_out(caplog, kernels, ver
     assert caplog.text.count(warning) == 1
 
 
+@torch.no_grad()
+def test_a_form_may_return_its_input():
+    def unchanged(x, weights):
+        return x
+
+    def copied(x, weights):
+        return x.clone()
+
+    card = trials.Trials()
+    card.choose(unchanged, copied, arguments())
+    assert not card.faults
+
+
+def test_a_fault_that_weights_of_zero_would_hide_is_found():
+    x, _ = arguments()
+    assert trials.Trials().choose(plain, wrong_output, (x, [torch.zeros(4)])) is plain
+
+
+def test_wrong_arguments_are_not_blamed_on_the_kernels():
+    card = trials.Trials()
+    with pytest.raises(RuntimeError, match="must match the size"):
+        card.choose(plain, right, (torch.ones(4), [torch.ones(3)]))
+    assert not card.faults
+
+
 def test_a_trial_leaves_the_model_alone():
     card = trials.Trials()
     x, weights = arguments()

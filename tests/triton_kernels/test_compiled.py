@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 import torch
+import triton
+from triton.backends.compiler import GPUTarget
 from triton_kernels import cases
-
-pytestmark = pytest.mark.triton
 
 SHARED_BYTES = 99 * 1024  # what every card from sm_80 on gives a program
 
@@ -17,9 +17,6 @@ SHARED_BYTES = 99 * 1024  # what every card from sm_80 on gives a program
 @pytest.fixture(params=[80, 90], ids="sm_{}".format)
 def built(request, monkeypatch):
     """Have every launch compile its kernel for this card, and add it to a list, but not run it."""
-    import triton
-    from triton.backends.compiler import GPUTarget
-
     card = SimpleNamespace(
         get_current_device=lambda: request.param,
         get_current_stream=lambda device: 0,
@@ -36,8 +33,6 @@ def built(request, monkeypatch):
 
 
 def assert_no_spills(built, function, inputs, launches):
-    import triton
-
     torch.autograd.grad(function().sum(), inputs)
     assert len(built) == launches
     spilled = {}

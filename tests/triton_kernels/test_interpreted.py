@@ -11,7 +11,7 @@ from triton_kernels import cases
 
 from reasoning_bench.nn.ops import dispatch, trials
 
-pytestmark = [pytest.mark.triton, pytest.mark.filterwarnings("ignore::RuntimeWarning")]
+pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy's, on infinities
 
 
 def assert_kernels_equal_plain(function, inputs):

@@ -33,9 +33,11 @@ def operation(plain: Operation[Rest]) -> Operation[Rest]:
         if kernels is None or not kernels.fits(x, *args, **kwargs):
             return plain(x, *args, **kwargs)
         form: Operation[Rest] = kernels.forward
-        if x.device.type in TRITON_DEVICES:
+        if x.device.type not in TRITON_DEVICES:
+            return form(x, *args, **kwargs)
+        with torch.cuda.device_of(x):  # Triton launches on the current card
             form = TRIALS.choose(plain, form, (x, *args, *kwargs.values()))
-        return form(x, *args, **kwargs)
+            return form(x, *args, **kwargs)
 
     return dispatch
 
@@ -47,7 +49,7 @@ def _kernels_for(x: Tensor, plain_module: str) -> ModuleType | None:
     if os.environ.get("REASONING_BENCH_FUSED") == "0":
         return None
     if x.device.type in TRITON_DEVICES:
-        return _import_gpu(plain_module)
+        return None if torch.is_autocast_enabled() else _import_gpu(plain_module)
     if x.is_cpu and os.environ.get("NUMBA_DISABLE_JIT", "0") == "0":
         return _import_fused(plain_module)
     return None

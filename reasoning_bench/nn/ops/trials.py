@@ -18,8 +18,10 @@ logger = logging.getLogger(__name__)
 
 Form = Callable[..., Tensor]  # one way to compute an operation
 
-TOLERANCE = 2e-3  # of a tensor's norm; rounding alone may let another candidate win a maximum
+ATTEMPTS = 3  # on other numbers, as rounding may now and then let another candidate win a maximum
+TOLERANCE = 2e-3  # of a tensor's norm
 NOISE = 1e-5  # of the largest norm among the gradients, as some of them cancel to zero
+SHAKE = 0.1
 TIMED_RUNS = 3
 
 TRITON = "triton"
@@ -33,35 +35,35 @@ class Trials:
 
     Attributes:
         used: For each operation, the verdicts that it has run under since this was last cleared.
+        faults: The verdict on each operation whose kernels are ruled out for good.
     """
 
     def __init__(self) -> None:
         self.used: dict[str, set[str]] = {}
         self._verdicts: dict[Hashable, str] = {}
-        self._faults: dict[str, str] = {}  # one fault rules an operation's kernels out for good
+        self.faults: dict[str, str] = {}
 
     def choose(self, plain: Form, kernels: Form, arguments: tuple[object, ...]) -> Form:
         """Give the form that should compute an operation on arguments of these shapes."""
         name = plain.__name__
         key = (name, torch.is_grad_enabled(), *map(_outline, tree_leaves(arguments)))
-        if key not in self._verdicts and name not in self._faults:
+        if key not in self._verdicts and name not in self.faults:
             with _unobserved():
                 self._verdicts[key] = self._try_out(plain, kernels, arguments)
-        verdict = self._faults.get(name) or self._verdicts[key]
+        verdict = self.faults.get(name) or self._verdicts[key]
         self.used.setdefault(name, set()).add(verdict)
         return kernels if verdict == TRITON else plain
 
     def _try_out(self, plain: Form, kernels: Form, arguments: tuple[object, ...]) -> str:
         name = plain.__name__
-        with without_tf32():
-            expected = _run(plain, arguments)
-            try:
-                actual = _run(kernels, arguments)
-            except torch.OutOfMemoryError:
-                raise
-            except Exception as error:
-                return self._rule_out(name, FAILS, f"fail ({describe(error)})")
-        if not _agree(actual, expected):
+        try:
+            agrees = any(_agrees(plain, kernels, arguments, seed) for seed in range(ATTEMPTS))
+        except torch.OutOfMemoryError:
+            raise
+        except Exception as error:
+            plain(*arguments)  # raises if the arguments are at fault
+            return self._rule_out(name, FAILS, f"fail ({describe(error)})")
+        if not agrees:
             return self._rule_out(name, DIFFERS, "do not give what torch gives")
         if _seconds(kernels, arguments) < _seconds(plain, arguments):
             return TRITON
@@ -74,7 +76,7 @@ class Trials:
             name,
             fault,
         )
-        self._faults[name] = verdict
+        self.faults[name] = verdict
         return verdict
 
 
@@ -84,8 +86,9 @@ TRIALS = Trials()
 @contextmanager
 def without_tf32() -> Iterator[None]:
     """Keep all the bits of float32 in a GPU's matrix products for a while."""
-    in_products = torch.backends.cuda.matmul.allow_tf32
-    in_cudnn = torch.backends.cudnn.allow_tf32
+    # Reading `allow_tf32` raises once a user has set `fp32_precision`. Writing it sets both.
+    in_products = torch.backends.cuda.matmul.fp32_precision == "tf32"
+    in_cudnn = torch.backends.cudnn.conv.fp32_precision == "tf32"
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     try:
@@ -105,7 +108,7 @@ def _unobserved() -> Iterator[None]:
 
 def _outline(argument: object) -> Hashable:
     if isinstance(argument, Tensor):
-        return argument.shape, argument.device
+        return argument.shape, argument.dtype, argument.device
     return argument
 
 
@@ -113,7 +116,7 @@ def _run(form: Form, arguments: tuple[object, ...]) -> list[Tensor]:
     """Compute the output apart from the model's graph, and in training all the gradients."""
     arguments = tree_map_only(Tensor, _as_leaf, arguments)
     out = form(*arguments)
-    if not out.requires_grad:
+    if not torch.is_grad_enabled():
         return [out]
     inputs = [x for x in tree_leaves(arguments) if isinstance(x, Tensor) and x.requires_grad]
     # Not random, so that a trial leaves the model's random numbers alone.
@@ -125,8 +128,23 @@ def _as_leaf(x: Tensor) -> Tensor:
     return x.detach().requires_grad_(x.is_floating_point())
 
 
-def _agree(actual: list[Tensor], expected: list[Tensor]) -> bool:
-    """Compare the finite numbers by their norm, and the places of the others."""
+def _agrees(plain: Form, kernels: Form, arguments: tuple[object, ...], seed: int) -> bool:
+    """Compare both forms: the finite numbers by their norm, and the places of the others.
+
+    The arguments are shaken, as a first batch may be copies of one problem, with weights of zero.
+    """
+
+    def shaken(x: Tensor) -> Tensor:
+        if not x.is_floating_point():
+            return x
+        return x + SHAKE * torch.randn(x.shape, generator=generator).to(x.device)
+
+    generator = torch.Generator().manual_seed(seed)
+    arguments = tree_map_only(Tensor, shaken, arguments)
+    with without_tf32():
+        actual = _run(kernels, arguments)
+        expected = _run(plain, arguments)
+
     norms = [x.nan_to_num(0, 0, 0).double().norm() for x in expected]
     noise = NOISE * max(norms[1:], default=0.0)
     for ours, theirs, norm in zip(actual, expected, norms, strict=True):

@@ -30,8 +30,9 @@ def fits(
         return False
     if any(layer.weight.shape != (width, width) for layer in middle_layers):
         return False
-    if any(layer.weight.dtype != first_end.dtype for layer in later_layers):
-        return False
+    for weight, bias in later_layers:
+        if bias.shape != weight.shape[:1] or not weight.dtype == bias.dtype == first_end.dtype:
+            return False
     edge_matches = edge is None or edge.shape[:2] == used.shape
     return edge_matches and ends.shape == (*used.shape, 2) and len(used) == problems
 

@@ -3,7 +3,7 @@
 import math
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 
 def all_but_one(x: Tensor, mask: Tensor, aggregation: str) -> Tensor:
@@ -14,7 +14,8 @@ def all_but_one(x: Tensor, mask: Tensor, aggregation: str) -> Tensor:
     is_real = mask[..., None]
     if aggregation == "sum":
         x = torch.where(is_real, x, 0)
-        return x.sum(1, keepdim=True) - x
+        # Taking an object's own value from the total would lose small values beside a large one.
+        return _sum_of_earlier(x) + _sum_of_earlier(x.flip(1)).flip(1)
     if aggregation == "min":
         return -all_but_one(-x, mask, "max")
 
@@ -31,6 +32,11 @@ def all_but_one(x: Tensor, mask: Tensor, aggregation: str) -> Tensor:
     from_greatest = greatest + _mean_of_others(zeros, is_greatest)
     from_second = second + _mean_of_others(zeros, is_second)
     return torch.where(is_alone_on_top, from_second, from_greatest)
+
+
+def _sum_of_earlier(x: Tensor) -> Tensor:
+    """Add up, for each object, the values of the objects before it."""
+    return nn.functional.pad(x, (0, 0, 1, 0))[:, :-1].cumsum(1)
 
 
 def _mean_of_others(x: Tensor, chosen: Tensor) -> Tensor:

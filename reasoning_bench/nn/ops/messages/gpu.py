@@ -41,10 +41,10 @@ def _aggregate(
 
 class _Pairs(Function):
     @staticmethod
-    def forward(ctx: Context, own: Tensor, *others: Tensor) -> Tensor:
-        """Take the arguments of the kernel, up to `last`."""
+    def forward(ctx: Context, own: Tensor, other: Tensor, mask: Tensor, *weights: Tensor) -> Tensor:
+        """`weights` are the middle layer's weight and bias and the last weight, or Nones."""
         problems, objects, width = own.shape
-        inputs = [x if x is None else x.contiguous() for x in (own, *others)]
+        inputs = [x if x is None else x.contiguous() for x in (own, other, mask, *weights)]
         out = own.new_empty(own.shape)
         winners = own.new_empty(own.shape)
         ties = own.new_empty(own.shape)
@@ -57,14 +57,16 @@ class _Pairs(Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Context, d_out: Tensor) -> Gradients:
-        own, _, _, *weights, _, _, _ = ctx.saved_tensors
+        own, other, mask, middle, middle_bias, last, out, winners, ties = ctx.saved_tensors
+        weights = (middle, middle_bias, last)
         problems, objects, width = own.shape
         programs = (problems, math.ceil(objects / TILE.value))
         d_other = torch.empty_like(own)
         d_own = own.new_empty(*programs, objects, width)
         d_weights = [x if x is None else x.new_empty(*programs, *x.shape) for x in weights]
-        gradients = (d_out.contiguous(), d_other, d_own, *d_weights)
+
+        inputs = (own, other, mask, *weights, out, winners, ties, d_out.contiguous())
         kernel = gpu_kernels.pairs_backward[programs]
-        kernel(*ctx.saved_tensors, *gradients, objects, width, **OPTIONS[width])
+        kernel(*inputs, d_other, d_own, *d_weights, objects, width, **OPTIONS[width])
         d_weights = [x if x is None else x.sum((0, 1)) for x in d_weights]
         return d_own.sum(1), d_other, None, *d_weights

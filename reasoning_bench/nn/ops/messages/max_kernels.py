@@ -194,7 +194,8 @@ def max_backward(
     middle_inputs = scratch(objects, width)  # [senders, width], as are the next two
     hidden = scratch(objects, width)
     messages = scratch(objects, width)
-    winning = np.empty(objects, np.uint32)  # the rows of `other` that have a win
+    has_win = np.zeros(2 * objects, np.uint32)  # for each row of `other`; zeros between receivers
+    winning = np.empty(objects, np.uint32)  # the rows that have one
     place_of = np.empty(2 * objects, np.uint32)  # where in that list each of them is
     wins = Wins(  # with room for a tie of all senders in all channels
         sender=np.empty(objects * width, np.uint32),
@@ -222,7 +223,7 @@ def max_backward(
                 count = _list_shared_wins(messages, winners, d_out, u, senders, wins, count)
 
             if has_middle:
-                pairs = _list_winning_senders(wins, count, u, senders, winning, place_of)
+                pairs = _list_winning_senders(wins, count, u, senders, has_win, winning, place_of)
                 inputs = d_middle.inputs[queued:]
                 d_product = d_middle.d_product[queued : queued + pairs]
                 first_layer_some_pairs(first, u, winning[:pairs], inputs)
@@ -326,19 +327,17 @@ def _wins_to_first_layer(
 
 @subroutine
 def _list_winning_senders(
-    wins: Wins, count: int, u: int, senders: int, winning: Array, place_of: Array
+    wins: Wins, count: int, u: int, senders: int, has_win: Array, winning: Array, place_of: Array
 ) -> int:
     """List each sender of `u` that has a win, note its place, and return the list's length."""
-    for v in range(u + 1, u + 1 + senders):
-        place_of[v] = 0
     for win in range(count):
-        place_of[wins.sender[win]] = 1  # for now, a mark
+        has_win[wins.sender[win]] = 1
     length = 0
     for v in range(u + 1, u + 1 + senders):
-        has_win = place_of[v]
-        winning[length] = v
+        winning[length] = v  # the next sender overwrites it unless it has a win
         place_of[v] = length
-        length += int(has_win)
+        length += int(has_win[v])
+        has_win[v] = 0
     return length
 
 

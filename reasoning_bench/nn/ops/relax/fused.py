@@ -21,6 +21,9 @@ def fits(
     kept: Tensor, sent: Tensor, cost: Tensor, edges: Tensor, edge_mask: Tensor, how: str
 ) -> bool:
     """Say whether the kernels can take these operands."""
+    is_broadcast = cost.shape != (*edge_mask.shape, kept.shape[-1]) or sent.shape != kept.shape
+    if how == "sum" and is_broadcast:
+        return False
     return kept.dtype == sent.dtype == cost.dtype
 
 

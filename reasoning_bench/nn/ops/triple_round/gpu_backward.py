@@ -23,6 +23,7 @@ from reasoning_bench.nn.ops.gpu_tiles import (
 from reasoning_bench.nn.ops.triple_round.gpu_forward import (
     Lines,
     Pairs,
+    Strides,
     along_diagonal,
     candidates,
     is_summed,
@@ -74,7 +75,7 @@ def receive_backward(
     d_gains: tl.tensor,  # or None
     parts: tl.tensor,
     objects: tl.tensor,
-    stride: tl.tensor,
+    strides: Strides,
     width: tl.constexpr,
     channels: tl.constexpr,
     counts: tl.constexpr,
@@ -111,7 +112,9 @@ def receive_backward(
         products = load_tile(pairs.products, ij, real, channels)
         ties = tl.maximum(load_tile(pairs.ties, ij, real, channels), 1.0)
         d_from_products += product(tl.trans(d_total), products)
-        d_products = product(d_total, load_matrix(weights.from_products, stride, width, channels))
+        d_products = product(
+            d_total, load_matrix(weights.from_products, strides.from_products, width, channels)
+        )
         if d_gains is not None:
             before = along_diagonal(z, mask, problem, i, j, -1, objects, width)
             after = along_diagonal(z, mask, problem, i, j, 1, objects, width)
@@ -143,7 +146,7 @@ def lines_backward(
     d_weights: Parts,
     parts: tl.tensor,
     objects: tl.tensor,
-    stride: tl.tensor,
+    strides: Strides,
     width: tl.constexpr,
     channels: tl.constexpr,
     counts: tl.constexpr,
@@ -179,11 +182,17 @@ def lines_backward(
     store_matrix(of_column, 2 * width, d_column[:, None] * column_maximum[None, :])
     store_matrix(of_column + width, 2 * width, d_column[:, None] * diagonal[None, :])
 
-    d_row_maximum = _back(d_row, load_matrix(weights.from_row, stride, width, width))
-    d_column_maximum = _back(d_column, load_matrix(weights.from_column, stride, width, width))
-    d_diagonal = _back(d_row, load_matrix(weights.from_row + width, stride, width, width))
-    d_diagonal += _back(d_column, load_matrix(weights.from_column + width, stride, width, width))
-    d_comparisons = _back(d_row, load_matrix(weights.from_row + 2 * width, stride, width, counts))
+    d_row_maximum = _back(d_row, load_matrix(weights.from_row, strides.from_row, width, width))
+    d_column_maximum = _back(
+        d_column, load_matrix(weights.from_column, strides.from_column, width, width)
+    )
+    d_diagonal = _back(d_row, load_matrix(weights.from_row + width, strides.from_row, width, width))
+    d_diagonal += _back(
+        d_column, load_matrix(weights.from_column + width, strides.from_column, width, width)
+    )
+    d_comparisons = _back(
+        d_row, load_matrix(weights.from_row + 2 * width, strides.from_row, width, counts)
+    )
     d_lead = d_comparisons * (1 - comparisons * comparisons)
     store_row(gradients.row_share, row, d_row_maximum / tl.maximum(row_ties, 1.0))
     store_row(gradients.column_share, row, d_column_maximum / tl.maximum(column_ties, 1.0))
@@ -200,7 +209,7 @@ def send_backward(
     lines: Lines,
     gradients: Gradients,
     objects: tl.tensor,
-    stride: tl.tensor,
+    strides: Strides,
     width: tl.constexpr,
     channels: tl.constexpr,
     counts: tl.constexpr,

@@ -27,6 +27,14 @@ from reasoning_bench.nn.ops.triple_round.plain import RoundWeights
 EPSILON = tl.constexpr(plain.EPSILON)
 
 
+class Strides(NamedTuple):
+    """How far apart the rows of these weights lie. They are read in place, as parts of a matrix."""
+
+    from_products: int
+    from_row: int
+    from_column: int
+
+
 class Pairs(NamedTuple):
     """What a round finds for each pair: [batch, i, j, ...]. The names are those of `plain.py`."""
 
@@ -58,7 +66,7 @@ def send(
     pairs: Pairs,
     lines: Lines,
     objects: tl.tensor,
-    stride: tl.tensor,  # between the rows of `from_products`, `from_row` and `from_column`
+    strides: Strides,
     width: tl.constexpr,
     channels: tl.constexpr,
     counts: tl.constexpr,
@@ -95,13 +103,19 @@ def send(
     comparisons = 2 * tl.sigmoid(2 * (lead + margin)) - 1  # tanh
     diagonal = load_diagonal(z, row, i, i_is_real, objects, width)
 
-    from_row = _times(load_matrix(weights.from_row, stride, width, width), row_maximum)
-    from_row += _times(load_matrix(weights.from_row + width, stride, width, width), diagonal)
+    from_row = _times(load_matrix(weights.from_row, strides.from_row, width, width), row_maximum)
     from_row += _times(
-        load_matrix(weights.from_row + 2 * width, stride, width, counts), comparisons
+        load_matrix(weights.from_row + width, strides.from_row, width, width), diagonal
     )
-    from_column = _times(load_matrix(weights.from_column, stride, width, width), column_maximum)
-    from_column += _times(load_matrix(weights.from_column + width, stride, width, width), diagonal)
+    from_row += _times(
+        load_matrix(weights.from_row + 2 * width, strides.from_row, width, counts), comparisons
+    )
+    from_column = _times(
+        load_matrix(weights.from_column, strides.from_column, width, width), column_maximum
+    )
+    from_column += _times(
+        load_matrix(weights.from_column + width, strides.from_column, width, width), diagonal
+    )
 
     store_row(lines.row_maximum, row, row_maximum)
     store_row(lines.column_maximum, row, column_maximum)
@@ -121,7 +135,7 @@ def receive(
     lines: Lines,
     new_z: tl.tensor,
     objects: tl.tensor,
-    stride: tl.tensor,
+    strides: Strides,
     width: tl.constexpr,
     channels: tl.constexpr,
     counts: tl.constexpr,
@@ -151,7 +165,7 @@ def receive(
             total += load_row(gains, 1, width)[None, :] * after
         total += load_tile(pairs.own, ij, real, width)
         total += load_tile(pairs.mirrored, ji, real, width)
-        from_products = load_matrix(weights.from_products, stride, width, channels)
+        from_products = load_matrix(weights.from_products, strides.from_products, width, channels)
         total += product(products, tl.trans(from_products))
         total += load_row(lines.from_row, row, width)[None, :]
         total += load_tile(lines.from_column, problem * objects + j, real, width)
