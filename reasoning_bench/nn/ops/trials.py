@@ -88,7 +88,7 @@ def without_tf32() -> Iterator[None]:
     """Keep all the bits of float32 in a GPU's matrix products for a while."""
     # Reading `allow_tf32` raises once a user has set `fp32_precision`. Writing it sets both.
     in_products = torch.backends.cuda.matmul.fp32_precision == "tf32"
-    in_cudnn = torch.backends.cudnn.conv.fp32_precision == "tf32"
+    in_cudnn = torch.backends.cudnn.conv.fp32_precision == "tf32"  # type: ignore[attr-defined]
     torch.backends.cuda.matmul.allow_tf32 = False
     torch.backends.cudnn.allow_tf32 = False
     try:
