@@ -64,7 +64,7 @@ def main() -> None:
 def filled(page: str) -> str:
     """Return the page with every generated block written afresh."""
     blocks = {
-        "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs"),
+        "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs", "clrs-shared"),
         "triples_shifts": heat_maps(load("clrs")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
         "sequences": joined_suite_table("sequences"),

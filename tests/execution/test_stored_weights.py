@@ -189,8 +189,15 @@ def test_a_plugin_offers_its_own_trained_network(source):
 SHIPPED = [record for path in TRAINED.glob("*/cells") for record in Folder(path.parent).records()]
 
 
+def as_case(record):
+    """At size 64 `triples` is slow, so CI scores it on two tasks only."""
+    is_quick = record.spec.task.name in ("clrs-bfs", "clrs-segments")
+    is_long = record.spec.architecture.name == "triples" and not is_quick
+    return pytest.param(record, marks=[pytest.mark.long] * is_long, id=record.path.parent.name)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("shipped", SHIPPED, ids=lambda record: record.path.parent.name)
+@pytest.mark.parametrize("shipped", [as_case(record) for record in SHIPPED])
 def test_a_trained_network_scores_what_the_docs_say(shipped):
     studies = sorted((ROOT / "docs/results").glob("*.jsonl"))
     study = [path for path in studies if shipped.identity in path.read_text()][-1]
