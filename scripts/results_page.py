@@ -35,6 +35,7 @@ from reasoning_bench.reporting.wording.verdicts import verdict_text
 from reasoning_bench.store.record import PASS_MARK, Record
 from reasoning_bench.store.study import read_study
 from scripts.clrs_picture import clrs_picture
+from scripts.leaderboard import published_scores
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = DOCS / "results.md"
@@ -79,6 +80,8 @@ def filled(page: str) -> str:
         "matrix": splits_table(load("matrix"), aligned_and_rivals, "gap [95%]", lead_of_aligned),
         "ablations": splits_table(load("ablations"), all_rows, "change [95%]", change_by_ablation),
         "curve": samples_table(load("curve")),
+        "traces": traces_table(load("traces")),
+        "traces_shifts": verdicts_table(load("traces")),
         "trace_curves": samples_table(load("trace-curves")),
         "search": splits_table(load("search"), winner_and_aligned, "gap [95%]", lead_of_aligned),
         "published": published_table(load("full")),
@@ -253,6 +256,18 @@ def verdicts_table(study: Study) -> str:
             lines.append([task, label, row.division, verdict_text(row), ", ".join(failures)])
             task = ""  # only its first row names a task
     return with_provenance(markdown_table(lines, text_columns=5), study)
+
+
+def traces_table(study: Study) -> str:
+    """Show each task's headline score under each use of its traces, beside the published one."""
+    lines = [["task", "no traces", "the same rounds", "fed", "Triplet-GMPNN"]]
+    for comparison in study:
+        by_use = {row.first.spec.recipe.get("traces", "none"): row for row in comparison.rows}
+        rows = [by_use[use] for use in ("none", "decoded", "fed")]
+        ours = [score_text(row, row.headline_split) for row in rows]
+        published = published_scores(comparison.task)["Triplet-GMPNN"]
+        lines.append([comparison.task, *ours, percent(published.accuracy)])
+    return with_provenance(markdown_table(lines), study)
 
 
 def samples_table(study: Study) -> str:

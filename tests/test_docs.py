@@ -88,7 +88,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_results_page_says_what_the_stored_cells_hold():
     page = results_page.PAGE.read_text()
-    assert page.count("<!-- generated: ") == 19
+    assert page.count("<!-- generated: ") == 21
     assert results_page.filled(page) == page
 
 
