@@ -83,7 +83,7 @@ def pretend_that_meta_is_a_gpu():
     sys.modules["triton.language"] = language
     dispatch.TRITON_DEVICES = ("meta",)
     dispatch.TRIALS.choose = lambda plain, kernels, arguments: kernels
-    adamw.AdamW._plain_update = lambda self, lr: self.weights.neg_()  # a card has one fused kernel
+    adamw.AdamW._plain_update = lambda self, *_: self.weights.neg_()  # a card has one fused kernel
 
 
 def launches(spec, task, with_triton):

@@ -28,7 +28,8 @@ def with_mixtures(pairings: Sequence[Pairing]) -> list[Pairing]:
         optimisers = {member.recipe.optimiser for member in members}
         if len(optimisers) > 1:
             logger.warning(
-                "%s is moved by %s, as its tasks' recipes differ; --set optimiser chooses one.",
+                "The tasks of %s train with %s, and its processor can follow only one; "
+                "--set optimiser chooses it.",
                 label,
                 " and ".join(sorted(optimisers)),
             )

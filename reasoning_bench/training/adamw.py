@@ -28,27 +28,28 @@ class AdamW:
 
     def step(self, lr: Tensor) -> None:
         """Move the weights at this learning rate."""
+        gradient = self.gradient
         if self.decay_in_gradient:
-            self.gradient.add_(self.weights, alpha=self.decay_in_gradient)
+            gradient = gradient.add(self.weights, alpha=self.decay_in_gradient)
         if self.weights.device.type in FUSED_DEVICES:
-            self._fused_update(lr)
+            self._fused_update(gradient, lr)
         else:
-            self._plain_update(lr)
+            self._plain_update(gradient, lr)
 
-    def _plain_update(self, lr: Tensor) -> None:
-        self.mean.lerp_(self.gradient, 1 - BETA1)
-        self.variance.lerp_(self.gradient.square(), 1 - self.beta2)
+    def _plain_update(self, gradient: Tensor, lr: Tensor) -> None:
+        self.mean.lerp_(gradient, 1 - BETA1)
+        self.variance.lerp_(gradient.square(), 1 - self.beta2)
         # Both averages start at zero, and these divisions take that bias out.
         mean = self.mean / (1 - BETA1**self.count)
         variance = self.variance / (1 - self.beta2**self.count)
         self.weights *= 1 - lr * self.decay
         self.weights -= lr * mean / (variance.sqrt() + EPSILON)
 
-    def _fused_update(self, lr: Tensor) -> None:
+    def _fused_update(self, gradient: Tensor, lr: Tensor) -> None:
         """Do the same with the kernel behind `torch.optim.AdamW(fused=True)`."""
         torch._fused_adamw_(
             [self.weights],
-            [self.gradient],
+            [gradient],
             [self.mean],
             [self.variance],
             [],

@@ -30,7 +30,7 @@ from reasoning_bench.training.network import build, shape_to_json, to_bytes
 from reasoning_bench.training.optimiser import make_optimiser
 from reasoning_bench.training.preflight import Preflight, preflight
 from reasoning_bench.training.scoring import Scorer
-from reasoning_bench.training.shared_weights import SharedWeights
+from reasoning_bench.training.shared_weights import Sharing
 from reasoning_bench.training.start import StoredWeights, encoding_to_use, start_from
 from reasoning_bench.training.step import Step
 from reasoning_bench.training.traces import TaskTraces
@@ -74,7 +74,7 @@ def train_cell(
     """Train an architecture on a task, from a checkpoint if there is one, and score it."""
     cell = CellInTraining(setup, device, report)
     if cell.learner is not None:
-        train([cell.learner], SharedWeights(), report, checkpoint)
+        train([cell.learner], Sharing(), report, checkpoint)
     evaluations = cell.finish()
     return TrainedCell(cell.training, evaluations, to_bytes(cell.model.state_dict()))
 

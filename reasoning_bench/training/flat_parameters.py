@@ -25,6 +25,9 @@ class FlatParameters:
         self.gradient = torch.zeros_like(self.weights)
         self.weight_views = self.views(self.weights)
         self.gradient_views = self.views(self.gradient)
+        self.gradient_of: dict[Tensor, Tensor] = dict(
+            zip(self.parameters, self.gradient_views, strict=True)
+        )
         self.were_moved = False  # whether the model has moved a parameter out of `weights`
         for parameter, view in zip(self.parameters, self.weight_views, strict=True):
             parameter.data = view.copy_(parameter.data)

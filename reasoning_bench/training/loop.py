@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from reasoning_bench.training.checkpoint import load_checkpoint, save_checkpoint
 from reasoning_bench.training.clock import Clock
 from reasoning_bench.training.learner import Learner
-from reasoning_bench.training.shared_weights import SharedWeights
+from reasoning_bench.training.shared_weights import Sharing
 from reasoning_bench.training.updates import Report, Update
 
 
 def train(
-    learners: Sequence[Learner], shared: SharedWeights, report: Report, checkpoint: bytes | None
+    learners: Sequence[Learner], shared: Sharing, report: Report, checkpoint: bytes | None
 ) -> None:
     """Train the learners, and leave them with the weights of their best joint validation."""
     first = learners[0]
@@ -24,14 +24,14 @@ def train(
     for stage in range(len(first.history.curve) + 1, stages + 1):
         while behind := _with_steps_left(learners, stage, stages):
             learner = min(behind, key=Learner.progress)
-            shared.lend(learner.model)
+            shared.lend(learner)
             learner.take_step()
-            shared.take_back(learner.model)
+            shared.learn_from(learner)
             clock.count(learner)
             clock.save_if_due()
 
         for learner in learners:
-            shared.lend(learner.model)
+            shared.lend(learner)
             learner.validate()
             clock.count(learner)
         if _best_stage(learners) == stage:

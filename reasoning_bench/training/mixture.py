@@ -40,16 +40,7 @@ def train_mixture(
         except Exception as error:  # without this task it would be another mixture
             raise RuntimeError(f"on {setup.task.name}, {describe(error)}") from None
 
-    shared = SharedWeights([cell.model for cell in cells.values()])
-    learners = [cell.learner for cell in cells.values() if cell.learner is not None]
-    if shared.left_out:
-        names = ", ".join(sorted(shared.left_out))
-        note = f"The size of these weights depends on the task, so they are not shared: {names}."
-        report(Update(notice=note))
-        for cell in cells.values():
-            cell.training.notes.append(note)
-    if learners:
-        train(learners, shared, report, checkpoint)
+    _train_together(list(cells.values()), report, checkpoint)
 
     evaluations = {}
     for member, cell in cells.items():
@@ -59,7 +50,7 @@ def train_mixture(
             results[member] = _no_result(error)
 
     states = {member: cells[member].model.state_dict() for member in evaluations}
-    common = _the_same_in_all(list(shared.tensors), list(states.values()))
+    common = _common_processor(list(states.values()))
     for member, state in states.items():
         own = {name: x for name, x in state.items() if name not in common}
         training = cells[member].training
@@ -67,6 +58,22 @@ def train_mixture(
             training, evaluations[member], to_bytes(own), to_bytes(common)
         )
     return [results[member] for member in range(len(setups))]
+
+
+def _train_together(
+    cells: Sequence[CellInTraining], report: Report, checkpoint: bytes | None
+) -> None:
+    learners = [cell.learner for cell in cells if cell.learner is not None]
+    if not learners:
+        return
+    shared = SharedWeights(learners, cells[0].setup.architecture)
+    if shared.left_out:
+        names = ", ".join(sorted(shared.left_out))
+        note = f"The size of these weights depends on the task, so they are not shared: {names}."
+        report(Update(notice=note))
+        for cell in cells:
+            cell.training.notes.append(note)
+    train(learners, shared, report, checkpoint)
 
 
 def _no_result(error: Exception) -> NoResult:
@@ -79,12 +86,13 @@ def _report_on(member: int, report: Report, update: Update) -> None:
     report(replace(update, member=member))
 
 
-def _the_same_in_all(names: list[str], states: list[dict[str, Tensor]]) -> dict[str, Tensor]:
-    """Select the named tensors that every task has, and that rounding has left equal."""
+def _common_processor(states: list[dict[str, Tensor]]) -> dict[str, Tensor]:
+    """Select the processor's tensors that every task has, and that rounding has left equal."""
+    if not states:
+        return {}
     common = {}
-    for name in names:
-        tensors = [state[name] for state in states if name in state]
-        is_in_all = bool(states) and len(tensors) == len(states)
-        if is_in_all and all(torch.equal(x, tensors[0]) for x in tensors):
-            common[name] = tensors[0]
+    for name, tensor in states[0].items():
+        is_in_all = all(name in state and torch.equal(state[name], tensor) for state in states)
+        if name.startswith("processor.") and is_in_all:
+            common[name] = tensor
     return common

@@ -1,57 +1,106 @@
-"""The weights of one processor, which the networks of several tasks train in turn.
+"""The weights of one processor, which learn from the mean gradient of several tasks.
 
-Each network has a processor of its own, into which these are copied before its step. So it keeps
-its own optimiser and captured step, and a task's step can move no weight of another task.
+Each task's network has a processor of its own, into which these are copied before its step. So it
+keeps its own optimiser and captured step, and a task's step can move no weight of another task.
 """
 
-import math
 from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
 
+from reasoning_bench.contracts.architecture import Architecture
+from reasoning_bench.training.learner import Learner
 from reasoning_bench.training.network import processor_of
+from reasoning_bench.training.optimiser import State, make_optimiser
+from reasoning_bench.training.schedule import learning_rate
 
 
-class SharedWeights:
-    """Those parameters of the models' processors whose size does not depend on the task.
+class Sharing:
+    """What the learners of one loop have in common. For a cell that trains alone, it is nothing."""
+
+    def lend(self, learner: Learner) -> None:
+        """Copy the shared weights into a learner's network."""
+
+    def learn_from(self, learner: Learner) -> None:
+        """Take the gradient of the step that a learner has just taken."""
+
+    def state_dict(self) -> State:
+        """Return all that training has changed, without copying it."""
+        return {}
+
+    def load_state_dict(self, state: State) -> None:
+        """Put a state back."""
+
+
+class SharedWeights(Sharing):
+    """Those parameters of the learners' processors whose size does not depend on the task.
+
+    With n tasks, they take one step after every n steps of the tasks. Adding up the tasks' own
+    steps would not do: Adam and Muon give a task that has nothing left to learn as large a step as
+    any other, and its noise then drowns the tasks that have.
 
     Attributes:
-        tensors: Their present values, by name.
         left_out: The names of the parameters whose size does, and which stay with each task.
     """
 
-    def __init__(self, models: Sequence[nn.Module] = ()) -> None:
-        """Without models, nothing is shared."""
-        self.tensors: dict[str, Tensor] = {}
-        self.left_out: set[str] = set()
-        self._parameters = {model: _processor_parameters(model) for model in models}
-        for parameters in self._parameters.values():
-            for name, parameter in parameters.items():
-                first = self.tensors.setdefault(name, parameter.detach().clone())
-                if first.shape != parameter.shape:
-                    self.left_out.add(name)
-        for name in self.left_out:
-            del self.tensors[name]
+    def __init__(self, learners: Sequence[Learner], architecture: Architecture) -> None:
+        self._learners = learners
+        self._own = {learner: _processor_parameters(learner.model) for learner in learners}
 
-        # The steps of n tasks point in different directions, and add up to about √n times one.
-        self._share_of_step = 1 / math.sqrt(max(1, len(models)))
+        # The weights live in a copy of a whole network, as an architecture's optimiser expects one.
+        fullest = max(learners, key=lambda learner: len(self._own[learner]))
+        network = deepcopy(fullest.model)
+        all_steps = sum(learner.recipe.steps for learner in learners)
+        self._recipe = replace(fullest.recipe, steps=all_steps // len(learners))
+        own_optimiser = architecture.optimiser(network, self._recipe.lr)
+        self._optimiser = make_optimiser(network, self._recipe, own_optimiser)
+
+        self._weights = _processor_parameters(network)
+        self.left_out: set[str] = set()
+        for parameters in self._own.values():
+            for name, parameter in parameters.items():
+                if name not in self._weights or self._weights[name].shape != parameter.shape:
+                    self.left_out.add(name)
 
     @torch.no_grad()
-    def lend(self, model: nn.Module) -> None:
-        """Copy the weights into a model."""
-        for shared, own in self._beside_own(model):
+    def lend(self, learner: Learner) -> None:
+        """Copy the shared weights into a learner's network."""
+        for shared, own in self._beside_own(learner):
             own.copy_(shared)
 
-    @torch.no_grad()
-    def take_back(self, model: nn.Module) -> None:
-        """Move the weights in the direction in which the model's step has moved its own."""
-        for shared, own in self._beside_own(model):
-            shared.lerp_(own, self._share_of_step)
+    def learn_from(self, learner: Learner) -> None:
+        """Add a learner's last gradient, as it was clipped, and take a step if one is due."""
+        tasks = len(self._learners)
+        mean = self._optimiser.flat.gradient_of
+        last = learner.optimiser.flat.gradient_of
+        for shared, own in self._beside_own(learner):
+            if shared.requires_grad and own.requires_grad:
+                mean[shared].add_(last[own], alpha=1 / tasks)
 
-    def _beside_own(self, model: nn.Module) -> list[tuple[Tensor, Tensor]]:
-        own = self._parameters.get(model, {})
-        return [(self.tensors[name], own[name]) for name in own if name in self.tensors]
+        gradients = sum(each.history.steps for each in self._learners)
+        if gradients % tasks == 0:
+            steps_taken = gradients // tasks - 1
+            self._optimiser.step(learning_rate(self._recipe, steps_taken, self._optimiser.device))
+            self._optimiser.zero_grad()
+
+    def state_dict(self) -> State:
+        """Return the optimiser's state, which holds the weights, and the gradient so far."""
+        return {
+            "optimiser": self._optimiser.state_dict(),
+            "gradient": self._optimiser.flat.gradient,
+        }
+
+    def load_state_dict(self, state: State) -> None:
+        """Put a state back."""
+        self._optimiser.load_state_dict(state["optimiser"])
+        self._optimiser.flat.gradient.copy_(state["gradient"])
+
+    def _beside_own(self, learner: Learner) -> list[tuple[Tensor, Tensor]]:
+        own = self._own[learner]
+        return [(self._weights[name], own[name]) for name in own if name not in self.left_out]
 
 
 def _processor_parameters(model: nn.Module) -> dict[str, nn.Parameter]:
