@@ -23,7 +23,7 @@ from reasoning_bench.training.evaluate import Evaluator
 
 # A split's traces are scored on its first problems, until either of these is reached.
 PROBLEMS_SCORED = 1_000
-VALUES_SCORED = 2**26
+VALUES_SCORED = 2**26  # a message counts too, as the network takes its rounds once more
 MOST_VALUES = 2**22  # in the traces that are scored at one time, unless one problem has more
 
 
@@ -98,6 +98,7 @@ def _scores(
         for name in counts:
             counts[name].append(found[name])
             values += int(traces.scored[name].sum())
+        values += int(traces.steps.sum()) * _messages_in_a_round(batch)
         if values > VALUES_SCORED:
             break
 
@@ -106,6 +107,13 @@ def _scores(
         right, asked = np.concatenate(counts[name], axis=1)
         scores[name] = Outcomes(right=pack(right), asked=pack(asked), pooled=kind.pooled).score()
     return scores
+
+
+def _messages_in_a_round(batch: Batch) -> int:
+    """Count a problem's edges, or for a set its pairs, with any padding."""
+    if batch.edges is None:
+        return batch.mask.shape[1] ** 2
+    return batch.edges.shape[1]
 
 
 def _batches(evaluator: Evaluator, tracing: Tracing) -> Iterator[tuple[Batch, Problems]]:
