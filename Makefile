@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --no-compile --constraint tested
 # Bytecode is written on first use and not at install. Without it, each process would compile torch.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test test-triton lint benchmark gpu-check parity
+.PHONY: run test test-triton lint docs benchmark gpu-check parity
 
 run: .venv/.run
 	$(BIN)/reasoning-bench run --task maxdiff $(ARGS)
@@ -23,6 +23,10 @@ lint: .venv/.test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
+
+# A warning, such as that of a broken link, is an error.
+docs: .venv/.test
+	$(BIN)/sphinx-build --conf-dir docs --fail-on-warning --fresh-env --quiet $(ARGS) . build/docs
 
 benchmark: .venv/.run
 	PYTHONPATH=. $(BIN)/python benchmarks/launches.py

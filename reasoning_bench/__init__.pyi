@@ -3,6 +3,7 @@ from . import nn as nn
 from .api import ablate as ablate
 from .api import curve as curve
 from .api import dataset as dataset
+from .api import export as export
 from .api import matrix as matrix
 from .api import pyg_data as pyg_data
 from .api import run as run
@@ -40,6 +41,7 @@ from .data.formats import read_npz as read_npz
 from .errors import InputError as InputError
 from .errors import Unsupported as Unsupported
 from .inspection import inspect as inspect
+from .listing import catalogue as catalogue
 from .planning.options import Options as Options
 from .plugins.hooks import hookimpl as hookimpl
 from .predictor import Predictor as Predictor
@@ -47,6 +49,7 @@ from .predictor import load_model as load_model
 from .reporting.inspecting.inspection import Inspection as Inspection
 from .reporting.results import Results as Results
 from .reporting.stored import report as report
+from .scaffold import new as new
 from .training.own_loop import EncodedSplit as EncodedSplit
 from .verifying.verification import Verification as Verification
 from .verifying.verify import verify as verify

@@ -13,7 +13,9 @@ from reasoning_bench.elsewhere import store_predictions
 from reasoning_bench.errors import InputError
 from reasoning_bench.execution.dry_run import dry_run
 from reasoning_bench.execution.runner import Runner
+from reasoning_bench.exporting import export_split
 from reasoning_bench.planning.ablation import ablation_cells
+from reasoning_bench.planning.bisection import bisected
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.curve import checked_target, curve_cells
 from reasoning_bench.planning.one_split import OneSplit
@@ -119,6 +121,7 @@ def curve(
     *,
     sizes: str | Sequence[int] | None = None,
     target: float | str = DEFAULT_TARGET,
+    bisect: bool = False,
     **options: Unpack[Options],
 ) -> Results:
     """Train on nested training sets, and find how many samples reach a target accuracy.
@@ -129,9 +132,11 @@ def curve(
         sizes: The sizes of the training sets. By default they go from a hundredth of the recipe's
             size up to it.
         target: The test accuracy to reach, as a fraction or as text such as "90%".
+        bisect: Whether to train only at the sizes that it takes to find the samples needed. The
+            default sizes then start from ten.
 
     Returns:
-        The cells of every size, and `samples_needed`.
+        The cells, and `samples_needed`.
 
     Example:
         >>> results = rb.curve("count", "deepsets", sizes=[32, 512], preset="smoke", quiet=True)
@@ -141,7 +146,9 @@ def curve(
     fraction = checked_target(target)
     planner = Planner(_request_with_task(task, architectures, options))
     _refuse_transfer("curve", planner.request, ["shared"])
-    return _carry_out(planner, curve_cells(planner, sizes), fraction)
+    if bisect and (planner.request.dry_run or planner.request.shard != (0, 1)):
+        raise InputError("--bisect chooses its cells as it goes, so it has no --dry-run or --shard")
+    return _carry_out(planner, curve_cells(planner, sizes, bisect), fraction, bisect=bisect)
 
 
 @_lists_options(
@@ -329,6 +336,37 @@ def pyg_data(
     return as_pyg(OneSplit(planner.only_task(), split, seed).first(count))
 
 
+@_lists_options(DATA_OPTIONS)
+def export(
+    task: object,
+    to: str | Path,
+    *,
+    split: str = "train",
+    seed: int | str = 0,
+    count: int | str | None = None,
+    **options: Unpack[Options],
+) -> int:
+    """Write a task's raw problems and their answers to a file.
+
+    Args:
+        task: A task, as `run` takes it.
+        to: An .npz or a .jsonl file. It replaces only a file of problems that the task does not
+            read.
+        split: "train", "validation", "test", or the name of a harder split or a shift.
+        seed: The seed of the run whose problems are wanted.
+        count: How many problems to take from the start of the split. By default it is all.
+
+    Returns:
+        The number of problems that were written.
+
+    Example:
+        >>> rb.export("count", "count.npz", split="test", count=5, preset="smoke")
+        5
+    """
+    _name_unused_options("export", options, DATA_OPTIONS)
+    return export_split(task, to, split, seed, count, options)
+
+
 def task(spec: object, plugins: Iterable[object] = ()) -> Task:
     """Make the task that a spec names.
 
@@ -375,13 +413,17 @@ def _compare(planner: Planner, default_architectures: Sequence[str]) -> Results:
 
 
 def _carry_out(
-    planner: Planner, cells: list[Cell], target: float | None = None, next_step: str = ""
+    planner: Planner,
+    cells: list[Cell],
+    target: float | None = None,
+    next_step: str = "",
+    bisect: bool = False,
 ) -> Results:
     with Runner(planner, Progress(planner.request.quiet)) as runner:
         if planner.request.dry_run:
             done, plan = dry_run(runner, cells)
             return Results(done, plan=plan)
-        records = runner.run(cells)
+        records = bisected(cells, target, runner.run) if bisect and target else runner.run(cells)
     if records:
         write_page(planner.request.out, target)
     return Results(records, target=target, next_step=next_step)

@@ -28,6 +28,7 @@ from reasoning_bench.errors import InputError, blamed_on
 from reasoning_bench.planning.stored_network import StoredNetwork
 from reasoning_bench.plugins.configured import ConfiguredPlugin, choose
 from reasoning_bench.plugins.registry import Registry
+from reasoning_bench.specs.parameters import values_of
 from reasoning_bench.specs.syntax import Spec, normal_name
 from reasoning_bench.store.paths import absolute_paths
 from reasoning_bench.store.record import Record
@@ -106,6 +107,15 @@ class Predictor:
             Unsupported: If the architecture has no such form.
         """
         return self._stored.architecture.write_program(self.module)
+
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.notebook import model_html  # it imports matplotlib
+
+        stored = self._stored
+        count = sum(parameter.numel() for parameter in self.module.parameters())
+        facts = {"parameters": f"{count:,}", **values_of(stored.architecture)}
+        title = f"{stored.architecture.name}, trained on {stored.task.name}"
+        return model_html(title, facts, stored.explanation())
 
     def _problems_of(self, graphs: Sequence[Graph]) -> Problems:
         """Read graphs as those of training were read, as far as that is known."""

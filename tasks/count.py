@@ -45,6 +45,9 @@ class Count(rb.Task):
     name = "count"
     version = 2
     aligned = "deepsets:pooling=sum"
+    why_aligned = (
+        "A count is a sum over the things, and this network adds up what it makes of each."
+    )
 
     objects: Annotated[int, rb.Range(1, MOST_OBJECTS)] = 25
     sizes: Annotated[int, rb.Range(1, 100)] = 2

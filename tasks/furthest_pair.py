@@ -37,6 +37,10 @@ class FurthestPair(rb.Task):
 
     name = "furthest-pair"
     aligned = "gnn-max:layers=1"
+    why_aligned = (
+        "The answer belongs to the pair with the greatest distance, and this network takes a "
+        "maximum over pairs."
+    )
     published = figure_3({"mlp": 9, "deepsets": 21, "gnn-sum:layers=1": 92, "gnn-sum:layers=3": 95})
 
     objects: Annotated[int, rb.Range(2, MOST_OBJECTS)] = 25

@@ -33,6 +33,10 @@ class MaxDegree(rb.Task):
 
     name = "max-degree"
     aligned = "gnn-sum:readout=max"
+    why_aligned = (
+        "A degree is a sum over neighbours and the answer is the greatest, which are this "
+        "network's two steps."
+    )
 
     min_nodes: Annotated[int, rb.Range(2, MOST_NODES)] = 20
     max_nodes: Annotated[int, rb.Range(2, MOST_NODES)] = 30

@@ -40,6 +40,10 @@ class MaxDiff(rb.Task):
 
     name = "maxdiff"
     aligned = "gnn-max"
+    why_aligned = (
+        "The answer is the greatest difference over all pairs, and this network takes a maximum "
+        "over pairs."
+    )
     published = (rb.Published("mlp", 0.08, BLOG), rb.Published("gnn-sum", 0.985, BLOG))
 
     objects: Annotated[int, rb.Range(1, MOST_OBJECTS)] = 25

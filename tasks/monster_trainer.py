@@ -48,6 +48,9 @@ class MonsterTrainer(rb.Task):
 
     name = "monster-trainer"
     aligned = "bellman-ford:aggregation=min"
+    why_aligned = (
+        "The least cost follows from repeating a minimum over moves, as this network's rounds do."
+    )
     published = figure_3(
         {
             "mlp": 8,

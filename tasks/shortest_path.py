@@ -36,6 +36,9 @@ class ShortestPath(rb.Task):
 
     name = "shortest-path"
     aligned = "bellman-ford:aggregation=min,mix=false,lengths=true"
+    why_aligned = (
+        "Bellman-Ford repeats a minimum over each node's neighbours, as this network's rounds do."
+    )
 
     min_nodes: Annotated[int, rb.Range(2, MOST_NODES)] = 8
     max_nodes: Annotated[int, rb.Range(2, MOST_NODES)] = 16

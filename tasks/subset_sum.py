@@ -44,6 +44,7 @@ class SubsetSum(rb.Task):
 
     name = "subset-sum"
     aligned = "nes"
+    why_aligned = "The plain algorithm tries every subset, and so does this network."
 
     objects: Annotated[int, rb.Range(1, 16)] = 6
     max_value: Annotated[int, rb.Range(1, 1_000_000)] = 200

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from rich.console import Group, RenderableType
 from rich.table import Table
 
-from reasoning_bench.cli.catalogue import (
+from reasoning_bench.listing import (
     Catalogue,
     ListedArchitecture,
     ListedTask,

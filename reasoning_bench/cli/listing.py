@@ -18,8 +18,8 @@ def list_plugins(
     as_json: AsJson = False,
 ) -> None:
     """List the tasks and architectures, or describe those that are named."""
-    from reasoning_bench.cli.catalogue import catalogue_of_all, catalogue_of_named
     from reasoning_bench.cli.catalogue_view import overview, pages
+    from reasoning_bench.listing import catalogue_of_all, catalogue_of_named
     from reasoning_bench.planning.request import make_request
     from reasoning_bench.plugins.registry import Registry
 

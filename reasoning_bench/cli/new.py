@@ -1,10 +1,10 @@
 """The command `new`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+import reasoning_bench as rb
 from reasoning_bench.cli.options import flag, show
 
 
@@ -14,8 +14,7 @@ def new(
     package: Annotated[bool, flag("--package", None, "Write an installable package.")] = False,
 ) -> None:
     """Write a plugin that works as it stands, to start from."""
-    from reasoning_bench.cli.scaffold import scaffold
     from reasoning_bench.reporting.text import plain
 
-    next_steps = scaffold(kind, name, package, Path())
+    next_steps = rb.new(kind, name, package)
     show(plain(next_steps), as_json=False)

@@ -29,6 +29,11 @@ class Problem:
     edge_features: Array | None = None
     context: Array | None = None
 
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.notebook import problem_html
+
+        return problem_html(self)
+
 
 class Problems:
     """Many problems, padded to one size. Padding comes last, and its values are ignored.
@@ -211,6 +216,11 @@ class Problems:
         counts = counts_of(self)
         for index in range(len(self)):
             yield self._unpadded(index, counts)
+
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.notebook import problems_html
+
+        return problems_html(self)
 
     def _unpadded(self, index: int, counts: Mapping[str, Array]) -> Problem:
         arrays = {}

@@ -52,6 +52,7 @@ class Task:
         name: What a spec calls it, as in `--task NAME`.
         version: Cells of different versions are never compared.
         aligned: The spec of the architecture that the theory predicts. Its gap is the headline.
+        why_aligned: One sentence on why it does, for a report's reader.
         reference: The spec of the architecture against which gaps are measured.
         published: Published scores, which tables show beside those measured here.
         headline: The split on which gaps are stated: "test" or one of the harder ones.
@@ -82,6 +83,7 @@ class Task:
     name: ClassVar[str]
     version: ClassVar[int | str] = 1
     aligned: ClassVar[str | None] = None
+    why_aligned: ClassVar[str] = ""
     reference: ClassVar[str] = "mlp"
     published: ClassVar[Sequence[Published]] = ()
     headline: ClassVar[str] = "test"
@@ -253,3 +255,8 @@ class Task:
             Those that `tune` chose are an `rb.Tuned`.
         """
         return {}
+
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.notebook import task_html
+
+        return task_html(self)

@@ -13,14 +13,14 @@ from reasoning_bench.planning.request import counts_of
 from reasoning_bench.specs.conversion import convert
 
 
-def curve_cells(planner: Planner, sizes: str | Sequence[int] | None) -> list[Cell]:
+def curve_cells(planner: Planner, sizes: str | Sequence[int] | None, bisect: bool) -> list[Cell]:
     """Plan each size with the recipe's steps, so that the curve measures data and not time."""
     wanted_sizes = None if sizes is None else counts_of("sizes", sizes)
     request = planner.request
     wants_harder = bool(request.tests or request.test_sizes or request.shifts)
     pairings = []
     for prepared in planner.prepared_tasks(wants_harder):
-        train_sizes = wanted_sizes or default_sizes(prepared.recipe.train_size)
+        train_sizes = wanted_sizes or default_sizes(prepared.recipe.train_size, bisect)
         memory_needed(prepared.task.name, prepared.examples, train_sizes[-1])
         for pairing in _rows(planner, prepared):
             if not pairing.trains:
@@ -47,10 +47,14 @@ def _rows(planner: Planner, prepared: PreparedTask) -> list[Pairing]:
     return planner.pairings(prepared, defaults, reference=reference)
 
 
-def default_sizes(largest: int) -> list[int]:
-    """List 1, 2 and 5 times the powers of ten, from a hundredth of the largest size up to it."""
+def default_sizes(largest: int, bisect: bool = False) -> list[int]:
+    """List 1, 2 and 5 times the powers of ten, from a hundredth of the largest size up to it.
+
+    A bisection pays little for more sizes, so it starts from ten.
+    """
+    smallest = 0 if bisect else largest / 100
     series = [digit * 10**power for power in range(1, 9) for digit in (1, 2, 5)]
-    smaller = [size for size in series if largest / 100 <= size <= largest / 1.5]
+    smaller = [size for size in series if smallest <= size <= largest / 1.5]
     return [*smaller, largest]
 
 

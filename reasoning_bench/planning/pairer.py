@@ -24,6 +24,7 @@ from reasoning_bench.plugins.configured import (
     spec_of,
 )
 from reasoning_bench.plugins.registry import Registry
+from reasoning_bench.specs.docstrings import summary_of
 from reasoning_bench.specs.parameters import as_json
 from reasoning_bench.specs.syntax import Spec, normal_key, parse, write
 from reasoning_bench.store.labels import BY_HAND, STORED_WEIGHTS, Labels, StoredSuite
@@ -131,6 +132,7 @@ class Pairer:
             published=prepared.published(),
             headline=prepared.headline,
             suite=self._suite_of(prepared),
+            about=prepared.about.model_copy(),
             examples=prepared.undeclared_hash,
         )
 
@@ -159,6 +161,7 @@ class Pairer:
         lr = _learning_rate(architecture, prepared, task_lr)
         labels = self.labels(prepared, architecture.label)
         labels.family = architecture.plugin.family or architecture.name
+        labels.about.architecture = summary_of(type(architecture.plugin))
         labels.tuned = suggestions is not None or "lr" in spec.values
         labels.suggested = taken
         recipe = replace(prepared.recipe, lr=lr, **architecture.trace_keys)

@@ -163,6 +163,7 @@ class Section:
 
     title: str = ""
     caption: str = ""  # what the tables hold, worded to follow the title and a colon
+    introduction: Sequence[str] = ()  # what a page says first, to a reader who is new to it
     paragraphs: Sequence[str] = ()  # what to conclude
     pictures: Sequence[Picture] = ()
     tables: Sequence[Table] = ()

@@ -7,6 +7,7 @@ from reasoning_bench.reporting.summaries.curves import Curves
 from reasoning_bench.reporting.summaries.gaps import Gap
 from reasoning_bench.reporting.summaries.rows import Row
 from reasoning_bench.reporting.summaries.suites import SuiteSummary
+from reasoning_bench.reporting.summaries.theory import InSamples, InScore, InShifts, TheoryTest
 from reasoning_bench.reporting.summaries.verdicts import tally_of
 
 JSON_FORMAT = 1  # it stays, whatever becomes of the stored format
@@ -43,6 +44,29 @@ def curve_entries(curves: Curves) -> list[JsonObject]:
         }
         entries.append(entry)
     return entries
+
+
+def theory_entry(test: TheoryTest) -> JsonObject:
+    """Give a task's verdict on the theory, and what it rests on."""
+    entry = {
+        "task": test.comparison.task,
+        "aligned": test.aligned.label,
+        "verdict": test.outcome,
+        "score": _against(test.score) | _gap(test.score.gap),
+        "samples": None,
+        "shifts": None,
+    }
+    if test.samples:
+        times, bound = test.samples.ratio
+        entry["samples"] = _against(test.samples) | {"ratio": times, "ratio_bound": bound}
+    if shifts := test.shifts:
+        counts = {"passed": shifts.own, "rival_passed": shifts.rivals, "total": shifts.total}
+        entry["shifts"] = _against(shifts) | counts
+    return entry
+
+
+def _against(way: InScore | InSamples | InShifts) -> JsonObject:
+    return {"rival": way.rival.label, "standing": way.standing.value}
 
 
 def suite_entries(suite: SuiteSummary) -> list[JsonObject]:

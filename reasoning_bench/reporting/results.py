@@ -11,14 +11,16 @@ from rich.console import RenderableType
 from reasoning_bench.errors import InputError
 from reasoning_bench.reporting import json_output
 from reasoning_bench.reporting.building.outline import build_document
+from reasoning_bench.reporting.building.pictures import all_pictures
 from reasoning_bench.reporting.building.plan import plan_document
-from reasoning_bench.reporting.document import Medium, Section
+from reasoning_bench.reporting.dataframes import as_dataframe
+from reasoning_bench.reporting.document import Document, Medium, Section
+from reasoning_bench.reporting.figures import canvas
 from reasoning_bench.reporting.json_output import JsonObject
 from reasoning_bench.reporting.renderers import terminal
 from reasoning_bench.reporting.summaries.cells import SetAside
 from reasoning_bench.reporting.summaries.comparisons import summarise
 from reasoning_bench.reporting.summaries.curves import DEFAULT_TARGET, curves_of
-from reasoning_bench.reporting.summaries.flat_table import flat_table
 from reasoning_bench.reporting.summaries.overall import Summary
 from reasoning_bench.reporting.summaries.suites import suites_of
 from reasoning_bench.reporting.text import rendered
@@ -27,14 +29,15 @@ from reasoning_bench.store.record import Record
 
 if TYPE_CHECKING:
     import pandas
+    from matplotlib.figure import Figure
 
 
 class Results:
     """The cells of a command, and the gaps between them.
 
     `run`, `matrix`, `curve`, `search`, `ablate`, `score` and `report` all return one. Print it for
-    the tables. `cells`, `gaps` and `samples_needed` are the parts of `to_json()`, and `save` writes
-    a page, a table for a paper, or figures.
+    the tables, which a notebook shows with their figures. `cells`, `gaps` and `samples_needed` are
+    the parts of `to_json()`, and `save` writes a page, a table for a paper, or figures.
 
     Args:
         finished: The cells that were trained or reused.
@@ -88,10 +91,10 @@ class Results:
         self.best = best
         self._finished = finished
         self._summary = Summary(
-            comparisons, curves, set_aside, unfinished, list(remarks), next_step
+            comparisons, curves, set_aside, unfinished, list(remarks), next_step, not in_report
         )
         self._plan = plan
-        self._before = before
+        self._before = [_as_section(block) for block in before]
         self._inputs = [path.absolute() for path in inputs]
 
     @property
@@ -134,12 +137,21 @@ class Results:
             entries += json_output.curve_entries(curves)
         return entries
 
+    @property
+    def theory(self) -> list[JsonObject]:
+        """A dictionary for each task on which the aligned architecture and a rival finished.
+
+        `verdict` is "held", "tied", "mixed" or "did not hold". `score`, `samples` and `shifts` each
+        set the aligned architecture against its best rival, or are None if they were not measured.
+        """
+        return [json_output.theory_entry(test) for test in self._summary.theory_tests]
+
     def to_json(self) -> JsonObject:
         """Return the object that `--json` prints.
 
         Returns:
-            `format`, `cells` and `gaps`, and those of `samples_needed`, `suites`, `best`, `plan`,
-            `unfinished` and `set_aside` that are not empty.
+            `format`, `cells` and `gaps`, and those of `samples_needed`, `theory`, `suites`, `best`,
+            `plan`, `unfinished` and `set_aside` that are not empty.
         """
         suites, _ = suites_of(self._summary.main_comparisons)
         suite_means = []
@@ -149,6 +161,7 @@ class Results:
         content = {"format": json_output.JSON_FORMAT, "cells": self.cells, "gaps": self.gaps}
         optional = {
             "samples_needed": self.samples_needed,
+            "theory": self.theory,
             "suites": suite_means,
             "best": self.best,
             "plan": self._plan,
@@ -157,18 +170,30 @@ class Results:
         }
         return content | {key: value for key, value in optional.items() if value}
 
-    def to_dataframe(self) -> pandas.DataFrame:
-        """Return a table with a row for each cell and split, and the columns of the CSV.
+    def to_dataframe(self, table: str = "cells") -> pandas.DataFrame:
+        """Return one of the tables as a pandas DataFrame.
+
+        Args:
+            table: "cells" has a row for each cell and split, with the columns of the CSV. "gaps"
+                has one for each architecture and split, "sizes" for each cell and test size,
+                "learning" for each validation in training, and "samples_needed" for each curve.
 
         Raises:
-            InputError: If pandas is not installed.
+            InputError: If there is no such table, or pandas is not installed.
         """
-        try:
-            import pandas
-        except ImportError:
-            raise InputError("to_dataframe() needs pandas: pip install pandas") from None
-        table = flat_table(self._summary.comparisons)
-        return pandas.DataFrame(table.lines, columns=table.columns)
+        return as_dataframe(self._summary, table)
+
+    def figures(self) -> dict[str, Figure]:
+        """Draw the figures that `save` would write, as matplotlib objects.
+
+        Returns:
+            Each by its name: "heat-map", and then such as "1-maxdiff-learning". Their labels lie
+            outside them, so save one with `bbox_inches="tight"`.
+        """
+        if not self._summary.comparisons:
+            return {}
+        pictures = all_pictures(self._summary)
+        return {name: canvas.drawn(picture.draw) for name, picture in pictures.items()}
 
     def save(self, path: str | Path) -> list[Path]:
         """Write the results in the format that a file's ending names.
@@ -192,15 +217,24 @@ class Results:
         return save(self._summary, Path(path).expanduser(), self._inputs)
 
     def __rich__(self) -> RenderableType:
-        if self._plan is not None:
-            return terminal.render(plan_document(self._plan))
-        sections = build_document(self._summary).shown_in(Medium.TERMINAL)
-        blocks = []
-        for block in (*self._before, *sections):
-            if isinstance(block, Section):
-                block = terminal.render_section(block)
-            blocks.append(block)
-        return terminal.spaced(blocks or ["No cells."])
+        return terminal.render(self._document())
 
     def __repr__(self) -> str:
         return rendered(self.__rich__())
+
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.renderers.html import render_fragment  # it needs jinja2
+
+        return render_fragment(self._document().sections)
+
+    def _document(self) -> Document:
+        if self._plan is not None:
+            return plan_document(self._plan)
+        document = Document([*self._before, *build_document(self._summary).sections])
+        if document.shown_in(Medium.TERMINAL):
+            return document
+        return Document([Section(paragraphs=["No cells."])])
+
+
+def _as_section(block: RenderableType | Section) -> Section:
+    return block if isinstance(block, Section) else Section(paragraphs=[rendered(block)])

@@ -1,18 +1,14 @@
 """Write results to a file, in the format that its ending names."""
 
-import re
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from reasoning_bench.errors import unknown
 from reasoning_bench.files import write_atomically
 from reasoning_bench.reporting.building.outline import build_document
-from reasoning_bench.reporting.building.pictures import pictures_of
+from reasoning_bench.reporting.building.pictures import HEAT_MAP, all_pictures
 from reasoning_bench.reporting.csv_output import as_csv
-from reasoning_bench.reporting.document import Picture
 from reasoning_bench.reporting.figures import canvas
-from reasoning_bench.reporting.figures.heat_map import heat_map
 from reasoning_bench.reporting.overwriting import refuse_to_lose
 from reasoning_bench.reporting.renderers import html, latex, markdown
 from reasoning_bench.reporting.summaries.comparisons import cells_of
@@ -46,13 +42,10 @@ def save(summary: Summary, path: Path, inputs: Sequence[Path]) -> list[Path]:
 
 def _save_figures(summary: Summary, path: Path) -> list[Path]:
     """Write the heat map to `path`, and each task's figures to files beside it."""
-    comparisons = summary.main_comparisons
-    overview = Picture("heat map", partial(heat_map, comparisons, closing_remarks(summary)))
-    pictures = {path: overview}
-    for number, comparison in enumerate(comparisons, start=1):
-        task = re.sub(r"[^a-z0-9-]", "-", comparison.task_name)
-        for picture in pictures_of(comparison, summary.curves_through(comparison)):
-            pictures[path.with_stem(f"{path.stem}-{number}-{task}-{picture.name}")] = picture
+    pictures = {}
+    for name, picture in all_pictures(summary).items():
+        file = path if name == HEAT_MAP else path.with_stem(f"{path.stem}-{name}")
+        pictures[file] = picture
 
     for file in pictures:
         refuse_to_lose(file, inputs=())

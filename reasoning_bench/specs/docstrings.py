@@ -17,6 +17,12 @@ def description_of(cls: type) -> str:
     return (docstring.description or "").strip()
 
 
+def summary_of(cls: type) -> str:
+    """Give the first paragraph of a class's own docstring, in one line."""
+    first_paragraph, _, _ = description_of(cls).partition("\n\n")
+    return " ".join(first_paragraph.split())
+
+
 def meanings_of(cls: type) -> dict[str, str]:
     """Give the meaning of each parameter, in one line. It is empty where no docstring says.
 

@@ -48,6 +48,15 @@ class Run(Stored):
     division_note: str = ""
 
 
+class About(Stored):
+    """What a page tells its reader of a cell's plugins, which need not be installed by then."""
+
+    task: str = ""
+    why_aligned: str = ""
+    architecture: str = ""
+    example: str = ""  # a small problem and its answer, as JSON
+
+
 class Labels(Stored):
     """A cell's names and its place in a comparison. The seeds of a pairing share them."""
 
@@ -69,6 +78,7 @@ class Labels(Stored):
     published: list[PublishedScore] = []
     headline: str = "test"
     suite: StoredSuite | None = None
+    about: About = About()
 
     # A hash of the example problems and the scoring of a user's task or file, which declare no
     # version when they change. Seeds that differ in it do not share a row.

@@ -156,7 +156,7 @@ class Record(Stored):
         """Tell whether it has learnt the algorithm. None if a split to pass has no score."""
         if self.first_failure is not None:
             return False
-        is_passed = [self._passes(split) for split in self.splits_to_pass]
+        is_passed = [self.passes(split) for split in self.splits_to_pass]
         if is_passed and all(is_passed):
             return True
         return None
@@ -165,11 +165,11 @@ class Record(Stored):
     def first_failure(self) -> str | None:
         """Name the first split to pass that it declined, or on which its exact is too low."""
         for split in self.splits_to_pass:
-            if self._passes(split) is False:
+            if self.passes(split) is False:
                 return split
         return None
 
-    def _passes(self, split: str) -> bool | None:
+    def passes(self, split: str) -> bool | None:
         """Tell whether it passes a split. A crash, which says nothing about it, gives None."""
         evaluation = self.evaluations.get(split)
         if self.status == "unsupported" or (evaluation and evaluation.status == "unsupported"):

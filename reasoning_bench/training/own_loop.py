@@ -80,6 +80,11 @@ class EncodedSplit(torch.utils.data.Dataset[tuple[Tensors, Tensors]]):
             self.trace_kinds = required_trace_kinds(traced)
             self._longest = int(count_steps(traced, split.problems).max(initial=1))
 
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.notebook import split_html
+
+        return split_html(self._split, self._hints)
+
     def __len__(self) -> int:
         return len(self._data)
 

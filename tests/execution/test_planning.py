@@ -131,3 +131,24 @@ def test_a_curve_gives_every_size_the_same_steps_and_test_set(tiny, no_workers):
     ] * 2
     assert "more than 400" in str(results) and "more than 400" in str(rb.report())
     assert default_sizes(50_000) == [500, 1000, 2000, 5000, 10_000, 20_000, 50_000]
+
+
+def test_a_bisection_finds_what_the_whole_curve_does_with_fewer_cells(no_workers):
+    options = {"preset": "smoke", "quiet": True, "seeds": 2, "target": 0.8}
+    options |= {"recipe": {"steps": 150, "train_size": 1000}, "sizes": [2, 5, 10, 100, 300, 1000]}
+    found = rb.curve("count:objects=3", "deepsets", bisect=True, **options)
+    stored = rb.report().cells
+    whole = rb.curve("count:objects=3", "deepsets", **options)
+    assert len(stored) == len(found.cells) <= 16 < len(whole.cells)
+    assert found.samples_needed == whole.samples_needed
+    assert {entry["seeds"] for entry in found.samples_needed} == {2}
+    assert "about" in [entry["bound"] for entry in found.samples_needed]
+
+
+def test_a_bisection_that_misses_the_target_stops_at_the_largest_size(tiny, no_workers):
+    results = rb.curve("median", "tiny", bisect=True, target=1, **tiny)
+    (cell,) = results.cells
+    (needed,) = results.samples_needed
+    assert (needed["bound"], needed["samples"]) == ("more than", cell["train_size"])
+    with pytest.raises(rb.InputError, match="no --dry-run or --shard"):
+        rb.curve("median", "tiny", bisect=True, dry_run=True, **tiny)

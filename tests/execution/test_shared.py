@@ -91,6 +91,22 @@ def test_a_step_moves_no_weight_of_another_task(monkeypatch):
     assert shared().ok and checked == [True] * 18
 
 
+def test_a_task_without_a_gradient_does_not_move_the_processor(monkeypatch):
+    """The other task's steps are then those that it takes alone, as Adam ignores their scale."""
+    take_step = Learner.take_step
+
+    def with_nothing_to_learn(learner):
+        take_step(learner)
+        if learner.task_name == "clrs-minimum":
+            learner.optimiser.flat.gradient.zero_()
+
+    (alone,) = shared(TASKS[:1], shared=False).cells
+    monkeypatch.setattr(Learner, "take_step", with_nothing_to_learn)
+    together, _ = shared().cells
+    expected = weights(alone, "processor")
+    torch.testing.assert_close(weights(together, "processor"), expected, atol=1e-3, rtol=0)
+
+
 def test_the_order_of_the_tasks_does_not_matter_and_a_lost_cell_trains_them_all_again():
     first = shared().cells
     before = [weights(cell) for cell in first]

@@ -10,7 +10,7 @@ import pytest
 from helpers import SMOKE, cli, environment, invoke
 
 import reasoning_bench as rb
-from reasoning_bench.cli.scaffold import scaffold
+from reasoning_bench.scaffold import scaffold
 
 
 @pytest.mark.slow

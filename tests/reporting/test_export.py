@@ -112,6 +112,9 @@ def test_the_page_works_offline_on_a_desk_and_on_a_phone(study):
             assert page.evaluate(loaded) == 5
             assert page.locator("script").count() == 0
             assert f"failed: broken on t, seed 0: {NASTY}" in page.inner_text("body")
+            for heading in ("verdict", "gap [95%]"):
+                box = page.get_by_role("columnheader", name=heading).first.bounding_box()
+                assert box["x"] + box["width"] <= width and box["y"] < 800
             page.locator("summary").first.click()
             assert "train_size=1000" in page.inner_text("details")
         browser.close()

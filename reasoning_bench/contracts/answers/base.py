@@ -109,8 +109,8 @@ class Answer:
         """Check a task's answers, and convert them to the type in which they are kept.
 
         Args:
-            values: [problems, *axes], finite, and zero where they are not scored.
-            scored: [problems, *axes], true for answers that are neither padding nor masked.
+            values: `[problems, *axes]`, finite, and zero where they are not scored.
+            scored: `[problems, *axes]`, true for answers that are neither padding nor masked.
             problems: The problems that they answer.
 
         Raises:
@@ -170,9 +170,9 @@ class Answer:
         """Count what each problem's score is a fraction of.
 
         Args:
-            predicted: [problems, *axes].
-            truth: [problems, *axes].
-            scored: [problems, *axes], true for the answers that count.
+            predicted: `[problems, *axes]`.
+            truth: `[problems, *axes]`.
+            scored: `[problems, *axes]`, true for the answers that count.
 
         Returns:
             The numerators [problems] and the denominators [problems].
@@ -184,8 +184,8 @@ class Answer:
         """Find the best score that needs no look at the input.
 
         Args:
-            truth: [problems, *axes].
-            scored: [problems, *axes], true for the answers that count.
+            truth: `[problems, *axes]`.
+            scored: `[problems, *axes]`, true for the answers that count.
             problems: The problems that they answer.
         """
         return best_constant_score(truth, scored, window=1.0)
@@ -219,11 +219,11 @@ class Answer:
 
         Args:
             scores: [batch, *score_axes, width], as the network gives them.
-            targets: [batch, *axes], the true answers, standardised if they are `continuous`.
+            targets: `[batch, *axes]`, the true answers, standardised if they are `continuous`.
             batch: The problems.
 
         Returns:
-            [batch, *axes], with any value where an answer is not scored.
+            `[batch, *axes]`, with any value where an answer is not scored.
         """
         log_probabilities = scores.log_softmax(-1)
         return -log_probabilities.gather(-1, targets.long()[..., None])[..., 0]
@@ -236,7 +236,7 @@ class Answer:
             batch: The problems.
 
         Returns:
-            [batch, *axes], with -1 where a choice's score is NaN.
+            `[batch, *axes]`, with -1 where a choice's score is NaN.
         """
         best = scores.max(-1)
         return best.indices.masked_fill(best.values.isnan(), -1)
@@ -249,7 +249,7 @@ class Answer:
             batch: The problems.
 
         Returns:
-            [batch, *axes, choices].
+            `[batch, *axes, choices]`.
         """
         return scores.softmax(-1)
 

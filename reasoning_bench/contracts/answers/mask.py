@@ -64,5 +64,5 @@ class Mask(Answer):
         return (logits > 0).long().masked_fill(logits.isnan(), -1)
 
     def probabilities(self, scores: Tensor, batch: Batch) -> Tensor:
-        """Give the probability of yes: [batch, *axes]."""
+        """Give the probability of yes: `[batch, *axes]`."""
         return scores[..., 0].sigmoid()

@@ -118,13 +118,13 @@ class Pointer(Answer):
         return super().decode(self._without_padding(scores, batch), batch)
 
     def probabilities(self, scores: Tensor, batch: Batch) -> Tensor:
-        """Give the probability of each object: [batch, *axes, objects]."""
+        """Give the probability of each object: `[batch, *axes, objects]`."""
         if self.along_edges:
             return _Links.of(batch).probabilities(scores)
         return self._without_padding(scores, batch).softmax(-1)
 
     def _without_padding(self, scores: Tensor, batch: Batch) -> Tensor:
-        """Rule out pointing to padding, in scores [batch, *axes, objects]."""
+        """Rule out pointing to padding, in scores `[batch, *axes, objects]`."""
         padding = ~batch.mask.view(len(scores), *[1] * len(self.axes), -1)
         return scores.masked_fill(padding, NEVER)
 

@@ -1,6 +1,7 @@
 """The section of a task's sample curves: accuracy at each size, and the samples needed."""
 
 from reasoning_bench.reporting.building.notes import NOT_ON_PAPER, legend_notes, score_notes
+from reasoning_bench.reporting.building.pictures import curve_picture
 from reasoning_bench.reporting.document import Column, Line, Section, Style, Table
 from reasoning_bench.reporting.summaries.curves import Curves
 from reasoning_bench.reporting.text import counted, percent
@@ -17,6 +18,7 @@ def curve_section(curves: Curves) -> Section:
         title=curves.largest.task,
         caption=f"test {score_name(curves.largest)} (%) after {steps}",
         paragraphs=curve_findings(curves),
+        pictures=[curve_picture(curves)],
         tables=[curve_table(curves)],
         notes=legend_notes(curves.points, MARKS_WITHOUT_GAPS) + score_notes(curves.points),
         media=NOT_ON_PAPER,

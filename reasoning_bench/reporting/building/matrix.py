@@ -3,7 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from reasoning_bench.reporting.building.headlines import budget_table, gap_table
-from reasoning_bench.reporting.building.notes import division_notes, legend_notes, table_notes
+from reasoning_bench.reporting.building.notes import (
+    division_notes,
+    legend_notes,
+    table_notes,
+    trouble_notes,
+)
 from reasoning_bench.reporting.document import (
     Column,
     Entry,
@@ -26,18 +31,30 @@ HEAT_MAP_KEY = (
     "The aligned architecture is the one that the theory predicts. "
     "n/a means declined, for the reason given under the task."
 )
+MORE_IN_REPORT = (
+    "`reasoning-bench report` adds the other gaps, the budgets, the divisions, the tuned values "
+    "and the reason for each n/a."
+)
 
 
 def matrix_section(comparisons: Sequence[Comparison]) -> Section:
     """Build the terminal's overview: a grid for each split, and each task's gaps and budget."""
+    tables = [*_grids(comparisons), gap_table(comparisons), budget_table(comparisons)]
+    return Section(tables=tables, notes=table_notes(comparisons), media=Medium.TERMINAL)
+
+
+def brief_section(comparisons: Sequence[Comparison]) -> Section:
+    """Build only the grids, for a terminal that has the gaps in its table of verdicts."""
+    notes = [*legend_notes(comparisons), *trouble_notes(comparisons), Note(MORE_IN_REPORT)]
+    return Section(tables=_grids(comparisons), notes=notes, media=Medium.TERMINAL)
+
+
+def _grids(comparisons: Sequence[Comparison]) -> list[Table]:
     by_split: dict[str, list[Comparison]] = {}
     for comparison in comparisons:
         for split in comparison.test_splits:
             by_split.setdefault(split, []).append(comparison)
-
-    tables = [grid_table(having_it, split) for split, having_it in by_split.items()]
-    tables += [gap_table(comparisons), budget_table(comparisons)]
-    return Section(tables=tables, notes=table_notes(comparisons), media=Medium.TERMINAL)
+    return [grid_table(having_it, split) for split, having_it in by_split.items()]
 
 
 def grid_table(comparisons: Sequence[Comparison], split: str = "test") -> Table:

@@ -40,13 +40,20 @@ def score_notes(comparisons: Sequence[Comparison]) -> list[Note]:
     """List how the scores were made, every reason for a missing one, and where they are from."""
     return [
         *division_notes(comparisons),
-        *_notes(caveats.about_metrics(comparisons)),
         *_tuning_notes(comparisons),
-        *_notes(caveats.about_training(comparisons), media=NOT_ON_PAPER),
         *_notes(caveats.about_declined(comparisons), media=NOT_ON_PAPER),
+        *trouble_notes(comparisons),
+        Note(caveats.about_origin(comparisons), media=IN_FILES),
+    ]
+
+
+def trouble_notes(comparisons: Sequence[Comparison]) -> list[Note]:
+    """List the notes without which a score could be misread, which even a brief table has."""
+    return [
+        *_notes(caveats.about_metrics(comparisons)),
+        *_notes(caveats.about_training(comparisons), media=NOT_ON_PAPER),
         *_notes(caveats.about_failures(comparisons), Style.FAILURE, NOT_ON_PAPER),
         *preset_notes(comparisons),
-        Note(caveats.about_origin(comparisons), media=IN_FILES),
     ]
 
 

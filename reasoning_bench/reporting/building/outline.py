@@ -4,13 +4,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reasoning_bench.reporting.building.curve import curve_section
-from reasoning_bench.reporting.building.matrix import heat_map_section, matrix_section
-from reasoning_bench.reporting.building.notes import preset_notes
+from reasoning_bench.reporting.building.matrix import (
+    brief_section,
+    heat_map_section,
+    matrix_section,
+)
+from reasoning_bench.reporting.building.notes import NOT_ON_PAPER, preset_notes
 from reasoning_bench.reporting.building.paper import paper_section
-from reasoning_bench.reporting.building.pictures import pictures_of
+from reasoning_bench.reporting.building.pictures import example_pictures, pictures_of
 from reasoning_bench.reporting.building.shifts import verdict_section
 from reasoning_bench.reporting.building.suite import suite_section
 from reasoning_bench.reporting.building.task import task_section
+from reasoning_bench.reporting.building.theory import explaining_section, theory_section
 from reasoning_bench.reporting.document import Document, Medium, Section
 from reasoning_bench.reporting.summaries.comparisons import Comparison
 from reasoning_bench.reporting.summaries.curves import Curves
@@ -31,11 +36,19 @@ def build_document(summary: Summary) -> Document:
     task_sections = _task_sections(summary, in_detail)
 
     sections = _opening(comparisons)
+    if summary.theory_tests:
+        # A terminal has the verdict of a task that is shown alone below its own table.
+        media = NOT_ON_PAPER if in_matrix or len(summary.curves) > 1 else Medium.PAGE
+        sections.append(replace(theory_section(summary.theory_tests), media=media))
+    sections.append(explaining_section(comparisons))
     sections += [curve_section(curves) for curves in summary.curves]
     for suite in suites:
         sections.append(suite_section(suite))
         sections += _verdicts(suite.comparisons, f"Shifts of {suite.name}", Medium.ALL)
-    if in_matrix:
+    tested = [test.comparison for test in summary.theory_tests]
+    if in_matrix and summary.in_brief and tested == in_matrix:
+        sections.append(brief_section(in_matrix))
+    elif in_matrix:
         sections.append(matrix_section(in_matrix))
     # The rows of an ablation are not shared between tasks.
     in_heat_map = [comparison for comparison in outside_suites if not comparison.ablations]
@@ -93,7 +106,8 @@ def _task_sections(
             media |= Medium.TERMINAL
         pictures = []
         if comparison in illustrated:
-            pictures = pictures_of(comparison, summary.curves_through(comparison))
+            pictures = example_pictures(comparison)
+            pictures += pictures_of(comparison, curves=None)  # those have their own section
         section = task_section(comparison, title)
         sections[comparison] = replace(
             section, pictures=pictures, anchor=f"task-{number}", media=media

@@ -1,12 +1,49 @@
 """Which figures a comparison gets."""
 
+import re
 from functools import partial
+from typing import TYPE_CHECKING
 
+from reasoning_bench.data.example import example_from_text
 from reasoning_bench.reporting.document import Picture
 from reasoning_bench.reporting.figures import plots
+from reasoning_bench.reporting.figures.heat_map import heat_map
 from reasoning_bench.reporting.summaries.comparisons import Comparison
 from reasoning_bench.reporting.summaries.curves import Curves
+from reasoning_bench.reporting.summaries.overall import Summary
+from reasoning_bench.reporting.wording.caveats import closing_remarks
 from reasoning_bench.reporting.wording.marks import shows_exact
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+HEAT_MAP = "heat-map"
+
+
+def all_pictures(summary: Summary) -> dict[str, Picture]:
+    """List the heat map and each task's figures, by names that can stand in a file's name."""
+    comparisons = summary.main_comparisons
+    overview = Picture(HEAT_MAP, partial(heat_map, comparisons, closing_remarks(summary)))
+    pictures = {HEAT_MAP: overview}
+    for number, comparison in enumerate(comparisons, start=1):
+        task = re.sub(r"[^a-z0-9-]", "-", comparison.task_name)
+        for picture in pictures_of(comparison, summary.curves_through(comparison)):
+            pictures[f"{number}-{task}-{picture.name}"] = picture
+    return pictures
+
+
+def example_pictures(comparison: Comparison) -> list[Picture]:
+    """Give the picture of one of the task's problems, if its cells carry one."""
+    text = comparison.newest.labels.about.example
+    return [Picture("problem", partial(_draw_example, text))] if text else []
+
+
+def _draw_example(text: str) -> "Figure":
+    # It imports matplotlib, which printing does without.
+    from reasoning_bench.reporting.inspecting.drawings import Panel, draw_problems
+
+    example = example_from_text(text)
+    return draw_problems([Panel(example.problem, example.answer)], example.hints, example.kinds)
 
 
 def pictures_of(comparison: Comparison, curves: Curves | None) -> list[Picture]:
@@ -24,5 +61,10 @@ def pictures_of(comparison: Comparison, curves: Curves | None) -> list[Picture]:
     if len(comparison.harder) > len(sized_splits):
         pictures.append(Picture("extrapolation", partial(plots.extrapolation, comparison)))
     if curves is not None:
-        pictures.append(Picture("samples", partial(plots.samples, curves)))
+        pictures.append(curve_picture(curves))
     return pictures
+
+
+def curve_picture(curves: Curves) -> Picture:
+    """Give the figure of a task's sample curves."""
+    return Picture("samples", partial(plots.samples, curves))

@@ -31,6 +31,7 @@ from reasoning_bench.reporting.wording.labels import (
     split_column,
 )
 from reasoning_bench.reporting.wording.scores import count_or_blank, gap_text, score_text
+from reasoning_bench.reporting.wording.theory import task_introduction
 from reasoning_bench.reporting.wording.verdicts import RULE
 
 MOST_HARDER_COLUMNS = 6
@@ -55,6 +56,7 @@ def task_section(comparison: Comparison, title: str) -> Section:
     return Section(
         title=title,
         caption=f"{score_name(comparison)} (%) with {budget_text(comparison)}",
+        introduction=task_introduction(comparison),
         paragraphs=[finding(comparison)],
         tables=tables,
         notes=notes,

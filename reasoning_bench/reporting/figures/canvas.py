@@ -44,6 +44,14 @@ def render(draw: Callable[[], Figure], file_format: str, dpi: int = 200) -> byte
     return buffer.getvalue()
 
 
+def drawn(draw: Callable[[], Figure]) -> Figure:
+    """Draw a figure in the project's style, for a user to change or to show."""
+    import matplotlib
+
+    with matplotlib.rc_context(STYLE):
+        return draw()
+
+
 def save(draw: Callable[[], Figure], path: Path) -> None:
     """Draw a figure into a file, in the format that its ending names."""
     ending = path.suffix.lower()

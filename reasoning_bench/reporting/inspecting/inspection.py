@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.console import RenderableType
@@ -11,7 +12,7 @@ from rich.console import RenderableType
 from reasoning_bench.contracts.hints import Hints
 from reasoning_bench.data.labelled import Labelled, as_given
 from reasoning_bench.errors import InputError
-from reasoning_bench.reporting.document import Document, Section
+from reasoning_bench.reporting.document import Document, Picture, Section
 from reasoning_bench.reporting.figures import canvas
 from reasoning_bench.reporting.inspecting import sections
 from reasoning_bench.reporting.inspecting.graph_measures import degrees, depths
@@ -22,6 +23,9 @@ from reasoning_bench.reporting.json_output import JsonObject
 from reasoning_bench.reporting.renderers import terminal
 from reasoning_bench.reporting.text import rendered
 from reasoning_bench.specs.parameters import as_json
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Inspection:
@@ -206,21 +210,8 @@ class Inspection:
         Raises:
             InputError: If the ending is none of those.
         """
-        # It imports matplotlib, which printing does without.
-        from reasoning_bench.reporting.inspecting.drawings import Panel, draw_problems
-
-        panels = []
-        for wrong in self._smallest:
-            title = sections.problem_name(wrong)
-            if wrong.prediction is None:
-                title += ", without a usable prediction"
-            panels.append(Panel(wrong.problem, wrong.truth, wrong.prediction, title))
-        heading = self._title
-        if not panels:
-            heading += ": no wrong problem was found"
-
         file = Path(path).expanduser()
-        canvas.save(partial(draw_problems, panels, self._hints, self._kinds, heading), file)
+        canvas.save(self._draw_mistakes, file)
         return file
 
     def save_rounds(self, path: str | Path) -> Path:
@@ -235,15 +226,41 @@ class Inspection:
         Raises:
             InputError: If the ending is none of those, or the network has no rounds.
         """
-        from reasoning_bench.reporting.inspecting.rounds_drawing import draw_rounds
-
         if self._rounds is None:
             raise InputError("there are no rounds to draw, as no rb.nn.EncodeProcessDecode answers")
         file = Path(path).expanduser()
-        canvas.save(partial(draw_rounds, self._rounds, self._hints, self._title), file)
+        canvas.save(self._draw_rounds, file)
         return file
 
+    def figures(self) -> dict[str, "Figure"]:
+        """Draw what `save` and `save_rounds` would write, as matplotlib objects.
+
+        Returns:
+            "mistakes", and for a network with rounds also "rounds".
+        """
+        figures = {"mistakes": canvas.drawn(self._draw_mistakes)}
+        if self._rounds is not None:
+            figures["rounds"] = canvas.drawn(self._draw_rounds)
+        return figures
+
     def __rich__(self) -> RenderableType:
+        problems = [sections.problem_section(wrong, self._hints) for wrong in self._smallest]
+        return terminal.render(Document(self._sections_around(problems)))
+
+    def __repr__(self) -> str:
+        return rendered(self.__rich__())
+
+    def _repr_html_(self) -> str:
+        from reasoning_bench.reporting.renderers.html import render_fragment  # it needs jinja2
+
+        problems = []
+        if self._smallest:
+            picture = Picture("wrong problems", self._draw_mistakes)
+            problems.append(Section(title="The smallest wrong problems", pictures=[picture]))
+        return render_fragment(self._sections_around(problems))
+
+    def _sections_around(self, wrong_problems: Sequence[Section]) -> list[Section]:
+        """List the sections, with the wrong problems as text or as a picture."""
         if self._mistakes is None:
             declined = f"The network declines this split: {self.declined}"
             parts = [Section(title=self._title, paragraphs=[declined])]
@@ -252,14 +269,32 @@ class Inspection:
         if self.explanation:
             parts.append(Section(title="What it has learnt", paragraphs=self.explanation))
         parts += sections.growth_sections(self._growth)
-        parts += [sections.problem_section(wrong, self._hints) for wrong in self._smallest]
+        parts += wrong_problems
         if self._rounds is not None:
             parts.append(self._rounds.section())
         parts += sections.conclusion_sections(self._growth, next(iter(self._smallest), None))
-        return terminal.render(Document(parts))
+        return parts
 
-    def __repr__(self) -> str:
-        return rendered(self.__rich__())
+    def _draw_mistakes(self) -> "Figure":
+        # It imports matplotlib, which printing does without.
+        from reasoning_bench.reporting.inspecting.drawings import Panel, draw_problems
+
+        panels = []
+        for wrong in self._smallest:
+            title = sections.problem_name(wrong)
+            if wrong.prediction is None:
+                title += ", without a usable prediction"
+            panels.append(Panel(wrong.problem, wrong.truth, wrong.prediction, title))
+        heading = self._title
+        if not panels:
+            heading += ": no wrong problem was found"
+        return draw_problems(panels, self._hints, self._kinds, heading)
+
+    def _draw_rounds(self) -> "Figure":
+        from reasoning_bench.reporting.inspecting.rounds_drawing import draw_rounds
+
+        assert self._rounds is not None
+        return draw_rounds(self._rounds, self._hints, self._title)
 
     @cached_property
     def _growth(self) -> Growth:

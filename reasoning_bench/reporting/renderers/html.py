@@ -1,10 +1,11 @@
-"""Write a document as one HTML page that works offline. `templates/page.html` is its layout."""
+"""Write a document as one HTML page that works offline, or some sections as a notebook's output."""
 
 import base64
+from collections.abc import Sequence
 
 import jinja2
 
-from reasoning_bench.reporting.document import Document, Medium, Picture
+from reasoning_bench.reporting.document import Document, Medium, Picture, Section
 from reasoning_bench.reporting.figures import canvas
 from reasoning_bench.reporting.text import printable
 from reasoning_bench.version import VERSION
@@ -12,6 +13,15 @@ from reasoning_bench.version import VERSION
 
 def render(document: Document) -> str:
     """Write the sections that a page shows, with their pictures inside the file."""
+    return _filled("page.html", document.shown_in(Medium.PAGE))
+
+
+def render_fragment(sections: Sequence[Section]) -> str:
+    """Write some sections for a notebook, which shows of each what a terminal would."""
+    return _filled("sections.html", Document(sections).shown_in(Medium.TERMINAL))
+
+
+def _filled(template: str, sections: Sequence[Section]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("reasoning_bench.reporting"),
         autoescape=True,
@@ -20,8 +30,8 @@ def render(document: Document) -> str:
         undefined=jinja2.StrictUndefined,
         finalize=_without_control_characters,
     )
-    return environment.get_template("page.html").render(
-        sections=document.shown_in(Medium.PAGE), data_url=_data_url, version=VERSION
+    return environment.get_template(template).render(
+        sections=sections, data_url=_data_url, version=VERSION
     )
 
 

@@ -31,7 +31,7 @@ def _blocks(section: Section) -> list[str]:
     blocks = []
     if section.title:
         blocks.append(f"## {_escaped(section.title)}")
-    blocks += [_escaped(paragraph) for paragraph in section.paragraphs]
+    blocks += [_escaped(paragraph) for paragraph in (*section.introduction, *section.paragraphs)]
     if section.caption:
         blocks.append(_escaped(section.caption_alone))
     blocks += [render_table(table) for table in section.tables]

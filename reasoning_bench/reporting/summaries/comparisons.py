@@ -264,16 +264,20 @@ class Comparison:
         others = [row for row in self.rows if row is not self.reference]
         return _best_on_validation(in_focus or declared or aligned or others)
 
-    def rival(self, row: Row, of_another_family: bool = False) -> Row | None:
-        """Pick the best on validation among the others, leaving out ablations.
-
-        An aligned row is no rival of another aligned one. An exact tie goes to the rival with the
-        best test scores, so that it never widens a gap.
-        """
+    def rivals(self, row: Row) -> list[Row]:
+        """List the other finished rows but ablations. An aligned row is no rival of another."""
         rivals = [other for other in self.rows if other is not row and other.done]
         rivals = [other for other in rivals if not other.ablated]
         if row.is_aligned:
             rivals = [other for other in rivals if not other.is_aligned]
+        return rivals
+
+    def rival(self, row: Row, of_another_family: bool = False) -> Row | None:
+        """Pick the best of a row's rivals on validation.
+
+        An exact tie goes to the rival with the best test scores, so that it never widens a gap.
+        """
+        rivals = self.rivals(row)
         if of_another_family:
             rivals = [other for other in rivals if other.family != row.family]
 

@@ -61,15 +61,29 @@ class Curves:
     def crossings(self, label: str) -> list[Needed]:
         """Find where each seed of an architecture reaches the target.
 
-        A seed that lacks a size is left out: the missing point might be the crossing.
+        A seed is left out if it failed at some size, or lacks one at which the crossing might lie.
         """
-        by_seed: dict[int, list[float]] = {}
-        for row in rows_of(self.points):
-            if row.label == label:
-                for seed, accuracy in row.seed_accuracies("test").items():
-                    by_seed.setdefault(seed, []).append(accuracy)
-        complete = [curve for curve in by_seed.values() if len(curve) == len(self.points)]
-        return [crossing(self.sizes, curve, self.target) for curve in complete]
+        by_seed: dict[int, dict[int, float]] = {}
+        failed = set()
+        for point in self.points:
+            row = point.row(label)
+            if row is None:
+                continue
+            failed |= {cell.spec.seed for cell in row.cells if cell.status != "done"}
+            for seed, accuracy in row.seed_accuracies("test").items():
+                by_seed.setdefault(seed, {})[point.budget.samples] = accuracy
+
+        crossings = []
+        for seed, curve in by_seed.items():
+            if seed not in failed and self._pins_crossing(curve):
+                crossings.append(crossing(list(curve), list(curve.values()), self.target))
+        return crossings
+
+    def _pins_crossing(self, curve: dict[int, float]) -> bool:
+        """Tell whether a curve has the largest size, and the one after its last miss."""
+        misses = [size for size, accuracy in curve.items() if accuracy < self.target]
+        after_misses = [size for size in self.sizes if size > max(misses, default=0)]
+        return all(size in curve for size in (self.sizes[-1], *after_misses[:1]))
 
     def needed(self, label: str) -> Needed:
         """Estimate how many samples an architecture needs to reach the target."""

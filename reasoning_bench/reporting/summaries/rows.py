@@ -80,6 +80,11 @@ class Row:
         return self.first.labels.family
 
     @property
+    def description(self) -> str:
+        """What the architecture does, in a sentence, if its cells say."""
+        return self.first.labels.about.architecture
+
+    @property
     def values(self) -> dict[str, object]:
         """The architecture's parameters, by name."""
         return self.first.spec.architecture.parameters

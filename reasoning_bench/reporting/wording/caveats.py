@@ -11,6 +11,8 @@ from reasoning_bench.reporting.summaries.provenance import origin_of
 from reasoning_bench.reporting.text import counted
 from reasoning_bench.specs import syntax
 
+ONE_SEED = "An interval from one seed leaves out training's variation; try --seeds 3."
+
 
 def about_gaps(comparisons: Sequence[Comparison]) -> list[str]:
     """Say what the gaps of these comparisons leave out."""
@@ -20,7 +22,7 @@ def about_gaps(comparisons: Sequence[Comparison]) -> list[str]:
 
     lines = []
     if any(gap.over == "problems" for gap in gaps):
-        lines.append("An interval from one seed leaves out training's variation; try --seeds 3.")
+        lines.append(ONE_SEED)
     if any(gap.interval and gap.reason for gap in gaps):
         lines.append("A gap uses only the seeds that both sides finished.")
     if any(row.done and row.accuracy("validation") is None for row in rows_of(comparisons)):

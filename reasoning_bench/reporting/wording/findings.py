@@ -182,13 +182,18 @@ def _ratio_finding(curves: Curves, label: str) -> str:
         own = needed_text(curves.needed(label))
         theirs = needed_text(curves.needed(reference))
         return f"These sizes give no ratio between {label} ({own}) and {reference} ({theirs})."
+    return f"{label} needs {times_text(times, bound)} samples than {reference}."
+
+
+def times_text(times: float, bound: RatioBound) -> str:
+    """Write how many times fewer something is, or if that is below one, how many times more."""
     direction = "fewer"
     if times < 1:
         direction = "more"
         times = 1 / times
         bound = INVERSE_BOUNDS[bound]
     shown = _rounded_ratio(times, bound)
-    return f"{label} needs {bound} {shown:g}× {direction} samples than {reference}."
+    return f"{bound} {shown:g}× {direction}"
 
 
 def _rounded_ratio(times: float, bound: RatioBound) -> float:

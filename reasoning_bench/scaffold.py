@@ -18,8 +18,29 @@ KINDS = ("task", "architecture")
 _NAME = re.compile(r"[a-z]([a-z0-9-]{0,62}[a-z0-9])?")
 
 
+def new(kind: str, name: str, package: bool = False) -> str:
+    """Write a plugin that works as it stands into the working directory, never over anything.
+
+    Args:
+        kind: "task" or "architecture".
+        name: What specs will call it, and the name of its file or folder.
+        package: Whether to write an installable package in place of one file.
+
+    Returns:
+        What was written, and the commands to run next.
+
+    Raises:
+        InputError: If the name is taken, or cannot be that of a plugin.
+
+    Example:
+        >>> rb.new("task", "mine").splitlines()[0]
+        'Wrote mine.py. Next:'
+    """
+    return scaffold(kind, name, package, Path())
+
+
 def scaffold(kind: str, given_name: str, package: bool, folder: Path) -> str:
-    """Write a new plugin into a folder, never over anything, and return what to do next."""
+    """Write a new plugin into a folder, and return what to do next."""
     kind = _checked_kind(kind)
     stem = given_name.removesuffix(".py")
     name = normal_name(stem)
@@ -87,7 +108,7 @@ def _class_name(name: str) -> str:
 
 def _write_template(path: Path, template: str, words: Mapping[str, str]) -> None:
     """Fill in a template, and write it to a file that must not exist yet."""
-    template_file = files("reasoning_bench.cli") / "templates" / f"{template}.txt"
+    template_file = files("reasoning_bench") / "templates" / f"{template}.txt"
     text = Template(template_file.read_text("utf-8")).substitute(words)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)

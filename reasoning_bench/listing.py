@@ -1,7 +1,8 @@
 """The facts that `list` shows, and their form in `--json`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, Field, dataclass
+from typing import Any
 
 from reasoning_bench.contracts.suite import Suite
 from reasoning_bench.contracts.task import Task
@@ -122,6 +123,27 @@ class Catalogue:
             "broken": self.broken,
             "trained": list(self.trained),
         }
+
+
+def catalogue(*specs: str, plugins: Iterable[object] = ()) -> dict[str, Any]:
+    """List the tasks and architectures, or describe those that are named, as `list --json` does.
+
+    Args:
+        *specs: The tasks or architectures to describe in full. Without any, all are listed.
+        plugins: Plugin files or classes that are not installed.
+
+    Returns:
+        `tasks`, `architectures`, `suites`, the names of the `trained` networks, and under `broken`
+        any packages that did not load.
+
+    Example:
+        >>> rb.catalogue("maxdiff")["tasks"][0]["aligned"]
+        'gnn-max'
+    """
+    registry = Registry(plugins)
+    if specs:
+        return catalogue_of_named(registry, specs, [], []).to_json()
+    return catalogue_of_all(registry).to_json()
 
 
 def catalogue_of_all(registry: Registry) -> Catalogue:
