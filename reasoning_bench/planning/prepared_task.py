@@ -12,19 +12,18 @@ from reasoning_bench.contracts.architecture import Shape
 from reasoning_bench.contracts.recipe import PRESETS, Recipe, steps_for
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.encoding import Encoding
-from reasoning_bench.data.example import example_as_text
 from reasoning_bench.data.labelled import Labelled, as_given, layout
 from reasoning_bench.data.partition import Partition
 from reasoning_bench.data.task_calls import example_problems, fixed_data, hints_of, kinds_of
 from reasoning_bench.data.traces import trace_kinds_of
 from reasoning_bench.errors import InputError, blamed_on, unknown
 from reasoning_bench.planning import hashes
+from reasoning_bench.planning.about import about_task
 from reasoning_bench.planning.recipes import merge_recipes
 from reasoning_bench.planning.shifts import problems_in, resized, shifts_of
 from reasoning_bench.planning.suggestions import Suggestions
 from reasoning_bench.plugins.configured import ConfiguredPlugin, changed_values, is_built_in
 from reasoning_bench.specs import syntax
-from reasoning_bench.specs.docstrings import summary_of
 from reasoning_bench.specs.parameters import as_json, instantiate, values_of
 from reasoning_bench.store.evaluation import ORDINARY
 from reasoning_bench.store.labels import About, PublishedScore
@@ -122,14 +121,8 @@ class PreparedTask:
 
     @cached_property
     def about(self) -> About:
-        """Describe the task for a report. A fixed data set may be private, so it has no example."""
-        why_aligned = self.task.why_aligned  # a released plugin may use this name for its own ends
-        is_sampled = type(self.task).dataset is Task.dataset
-        return About(
-            task=summary_of(type(self.task)),
-            why_aligned=why_aligned if isinstance(why_aligned, str) else "",
-            example=example_as_text(self.examples, self.hints) if is_sampled else "",
-        )
+        """Describe the task for a report."""
+        return about_task(self.task, self.examples, self.hints)
 
     @cached_property
     def undeclared_hash(self) -> str | None:

@@ -45,10 +45,10 @@ class Answer:
     `per`. The defaults here suit a choice among `width` alternatives, so it overrides only what
     differs:
 
-        which values are allowed     `checked`, `as_prediction`, `renumbered`
-        what counts as right         `is_right`, `counts`, `baseline`
-        what a network must give     `width`, `score_axes`, `head`
-        how that is learnt and read  `losses`, `decode`, `probabilities`
+    - which values are allowed: `checked`, `as_prediction`, `renumbered`;
+    - what counts as right: `is_right`, `counts`, `baseline`;
+    - what a network must give: `width`, `score_axes`, `head`;
+    - how that is learnt and read: `losses`, `decode`, `probabilities`.
 
     Attributes:
         per: What there is one answer for: each problem, node, edge or pair of nodes.
