@@ -11,11 +11,11 @@ from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.tracing import fit_tracing
 from reasoning_bench.elsewhere import store_predictions
 from reasoning_bench.errors import InputError
+from reasoning_bench.execution.bisection import bisected
 from reasoning_bench.execution.dry_run import dry_run
 from reasoning_bench.execution.runner import Runner
 from reasoning_bench.exporting import export_split
 from reasoning_bench.planning.ablation import ablation_cells
-from reasoning_bench.planning.bisection import bisected
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.planning.curve import checked_target, curve_cells
 from reasoning_bench.planning.one_split import OneSplit
@@ -33,7 +33,7 @@ from reasoning_bench.plugins.configured import choose
 from reasoning_bench.plugins.registry import Registry
 from reasoning_bench.progress import Progress
 from reasoning_bench.reporting.results import Results
-from reasoning_bench.reporting.stored import beside_its_peers, write_page
+from reasoning_bench.reporting.stored import beside_its_peers, same_rows_stored, write_page
 from reasoning_bench.reporting.summaries.curves import DEFAULT_TARGET
 from reasoning_bench.reporting.wording.verdicts import ASK_FOR_SHIFTS
 from reasoning_bench.training.own_loop import EncodedSplit
@@ -423,7 +423,12 @@ def _carry_out(
         if planner.request.dry_run:
             done, plan = dry_run(runner, cells)
             return Results(done, plan=plan)
-        records = bisected(cells, target, runner.run) if bisect and target else runner.run(cells)
-    if records:
-        write_page(planner.request.out, target)
-    return Results(records, target=target, next_step=next_step)
+        if bisect:
+            records = bisected(cells, target or DEFAULT_TARGET, runner.run)
+        else:
+            records = runner.run(cells)
+    if not records:
+        return Results(records)
+    write_page(planner.request.out, target)
+    stored = same_rows_stored(records, planner.request.out)
+    return Results(records, target=target, next_step=next_step, stored=stored)

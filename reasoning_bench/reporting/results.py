@@ -20,7 +20,7 @@ from reasoning_bench.reporting.json_output import JsonObject
 from reasoning_bench.reporting.renderers import terminal
 from reasoning_bench.reporting.summaries.cells import SetAside
 from reasoning_bench.reporting.summaries.comparisons import summarise
-from reasoning_bench.reporting.summaries.curves import DEFAULT_TARGET, curves_of
+from reasoning_bench.reporting.summaries.curves import DEFAULT_TARGET, FEWEST_SIZES, curves_of
 from reasoning_bench.reporting.summaries.overall import Summary
 from reasoning_bench.reporting.summaries.suites import suites_of
 from reasoning_bench.reporting.text import rendered
@@ -53,6 +53,7 @@ class Results:
         in_report: Whether the cells are all of a folder's. A curve then takes three training
             sizes even if there is a target.
         inputs: The folders and studies that were read, which `save` refuses to write over.
+        stored: More that is stored of the same rows, which only the verdict on the theory reads.
 
     Attributes:
         best: For a search, the winner and the trials, as in `to_json()`. Otherwise None.
@@ -82,16 +83,24 @@ class Results:
         set_aside: Sequence[SetAside] = (),
         in_report: bool = False,
         inputs: Sequence[Path] = (),
+        stored: Sequence[Record] = (),
     ) -> None:
         comparisons = summarise(finished)
         asked_for_a_curve = target and not in_report
-        fewest_sizes = 1 if asked_for_a_curve else 3
+        fewest_sizes = 1 if asked_for_a_curve else FEWEST_SIZES
         curves = curves_of(comparisons, target or DEFAULT_TARGET, fewest_sizes)
 
         self.best = best
         self._finished = finished
         self._summary = Summary(
-            comparisons, curves, set_aside, unfinished, list(remarks), next_step, not in_report
+            comparisons,
+            curves,
+            set_aside,
+            unfinished,
+            list(remarks),
+            next_step,
+            in_brief=not in_report,
+            stored=stored,
         )
         self._plan = plan
         self._before = [_as_section(block) for block in before]

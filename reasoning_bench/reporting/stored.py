@@ -106,6 +106,13 @@ def beside_its_peers(new: Record, folder: Path) -> Results:
     return Results(table, set_aside=set_aside, remarks=remarks)
 
 
+def same_rows_stored(cells: Sequence[Record], folder: Path) -> list[Record]:
+    """Read all that a folder has of these cells' rows, such as their curves and their shifts."""
+    rows = {(cell.labels.task, cell.labels.architecture) for cell in cells}
+    records, _ = comparable(Folder(folder).records())
+    return [cell for cell in records if (cell.labels.task, cell.labels.architecture) in rows]
+
+
 def _read(places: Sequence[Path]) -> tuple[list[Record], list[SetAside], list[str]]:
     """Return the cells to show, those that are left out, and any remark on damaged files."""
     found: list[Record] = []

@@ -153,7 +153,8 @@ def test_the_whole_matrix_runs(no_workers):
         for cell in cells
     )
     table = invoke("matrix", *SMOKE)
-    assert "the best rival" in table and "n/a: nes on" in table and "baseline" in table
+    assert table.startswith("Did the theory hold?") and "of 7 tasks" in table
+    assert "baseline" in table and "n/a: nes on" in invoke("report")
 
 
 @pytest.mark.slow

@@ -111,6 +111,16 @@ def test_the_page_introduces_a_task_and_its_networks_but_draws_no_fixed_data(no_
     assert "count: problem" in page and "private: problem" not in page
 
 
+def test_the_page_does_without_the_picture_of_an_unknown_kind_of_answer():
+    made = cell("gnn", 0.9)
+    task = rb.task("clrs-minimum")
+    example = example_as_text(example_problems(task, 1), task.hints())
+    assert '"pointer"' in example.lower()
+    made.labels.about.example = re.sub('"pointer"', '"gone"', example, flags=re.IGNORECASE)
+    (path,) = results(made).save("page.html")
+    assert "t: accuracy" in path.read_text() and "t: problem" not in path.read_text()
+
+
 @pytest.mark.slow
 def test_the_tutorial_goes_from_a_network_that_fails_to_one_that_passes():
     notebook = nbformat.read(ROOT / "docs/tutorial.ipynb", as_version=4)

@@ -82,6 +82,35 @@ def test_shifts_do_not_count_unless_the_best_in_score_was_scored_on_them():
     assert entry["shifts"] is None and entry["verdict"] == "tied"
 
 
+def test_a_shift_on_which_a_rival_crashed_is_left_out():
+    rival = shifted("mlp", 1, 1)
+    del rival.evaluations["larger"]
+    entry = verdict(rival, shifted("gnn", 1, 1))
+    assert (entry["verdict"], entry["shifts"]["total"]) == ("tied", 1)
+
+
+def test_answers_from_elsewhere_are_no_rival():
+    oracle = cell("oracle", 1.0)
+    oracle.spec.training_version = None
+    assert verdict(cell("mlp", 0.1), cell("gnn", 0.9), oracle)["verdict"] == "held"
+
+
+def test_a_run_counts_the_curves_and_shifts_that_its_folder_holds():
+    asked = [cell("mlp", 1.0), cell("gnn", 1.0)]
+    stored = [shifted("mlp", 0, 0), shifted("gnn", 1, 1)]
+    stored += [*curve("gnn", 0.5, 0.9, None), *curve("mlp", 0.1, 0.1, None)]
+    for record in stored[2:]:
+        record.identity += str(record.spec.recipe["train_size"])
+    (entry,) = results(*asked, stored=stored).theory
+    assert entry["samples"]["standing"] == entry["shifts"]["standing"] == "ahead"
+
+
+def test_a_task_without_a_verdict_is_named_and_an_interrupted_run_has_none():
+    cells = [cell("mlp", 0.1), cell("gnn", 0.9), cell("mlp", 0.9, task="u", task_name="u")]
+    assert "There is no verdict on u" in str(results(*cells))
+    assert results(*cells, unfinished=1).theory == []
+
+
 def test_there_is_no_verdict_without_the_aligned_network_or_without_a_rival():
     assert results(cell("mlp", 0.1), cell("other", 0.9)).theory == []
     assert results(cell("gnn", 0.9)).theory == []

@@ -37,9 +37,9 @@ def build_document(summary: Summary) -> Document:
 
     sections = _opening(comparisons)
     if summary.theory_tests:
-        # A terminal has the verdict of a task that is shown alone below its own table.
+        # For one task, a terminal has the task's own table and finding in its place.
         media = NOT_ON_PAPER if in_matrix or len(summary.curves) > 1 else Medium.PAGE
-        sections.append(replace(theory_section(summary.theory_tests), media=media))
+        sections.append(replace(theory_section(summary.theory_tests, outside_suites), media=media))
     sections.append(explaining_section(comparisons))
     sections += [curve_section(curves) for curves in summary.curves]
     for suite in suites:

@@ -4,7 +4,8 @@ import re
 from functools import partial
 from typing import TYPE_CHECKING
 
-from reasoning_bench.data.example import example_from_text
+from reasoning_bench.data.example import Example, example_from_text
+from reasoning_bench.errors import InputError
 from reasoning_bench.reporting.document import Picture
 from reasoning_bench.reporting.figures import plots
 from reasoning_bench.reporting.figures.heat_map import heat_map
@@ -35,14 +36,19 @@ def all_pictures(summary: Summary) -> dict[str, Picture]:
 def example_pictures(comparison: Comparison) -> list[Picture]:
     """Give the picture of one of the task's problems, if its cells carry one."""
     text = comparison.newest.labels.about.example
-    return [Picture("problem", partial(_draw_example, text))] if text else []
+    if not text:
+        return []
+    try:
+        example = example_from_text(text)
+    except InputError:  # its kind of answer is a plugin's own, and that plugin is not loaded
+        return []
+    return [Picture("problem", partial(_draw_example, example))]
 
 
-def _draw_example(text: str) -> "Figure":
+def _draw_example(example: Example) -> "Figure":
     # It imports matplotlib, which printing does without.
     from reasoning_bench.reporting.inspecting.drawings import Panel, draw_problems
 
-    example = example_from_text(text)
     return draw_problems([Panel(example.problem, example.answer)], example.hints, example.kinds)
 
 

@@ -1,6 +1,6 @@
 """The table that says on which tasks the theory held, and the page's words on what that means."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from reasoning_bench.reporting.building.notes import NOT_ON_PAPER, legend_notes
 from reasoning_bench.reporting.document import (
@@ -27,25 +27,26 @@ from reasoning_bench.reporting.wording.scores import gap_text, score_text
 HEADINGS = ("task", "verdict", "gap [95%]", "aligned", "best rival")
 
 
-def theory_section(tests: Sequence[TheoryTest]) -> Section:
-    """Build the table of verdicts, with its rule and its conclusion."""
-    comparisons = [test.comparison for test in tests]
-    notes = [Note(text) for text in words.about_verdicts(tests)]
-    for note in legend_notes(comparisons, SCORE_MARKS):
+def theory_section(tests: Sequence[TheoryTest], comparisons: Sequence[Comparison]) -> Section:
+    """Build the table of the verdicts on some of these comparisons, and name the others."""
+    names = titles(comparisons, with_split=True)
+    tested = [test.comparison for test in tests]
+    untested = [name for comparison, name in names.items() if comparison not in tested]
+    notes = [Note(text) for text in words.about_verdicts(tests, untested)]
+    for note in legend_notes(tested, SCORE_MARKS):
         if Medium.PAGE in note.media:  # a terminal has one legend, below the scores
             notes.append(note)
     return Section(
         title="Did the theory hold?",
         paragraphs=[words.conclusion(tests)],
-        tables=[theory_table(tests)],
+        tables=[theory_table(tests, names)],
         notes=notes,
         media=NOT_ON_PAPER,
     )
 
 
-def theory_table(tests: Sequence[TheoryTest]) -> Table:
+def theory_table(tests: Sequence[TheoryTest], names: Mapping[Comparison, str]) -> Table:
     """Build a line for each task's score, and below it any for its samples and its shifts."""
-    names = titles([test.comparison for test in tests], with_split=True)
     lines = []
     for test in tests:
         style = Style.STRONG if test.outcome == "held" else Style.PLAIN

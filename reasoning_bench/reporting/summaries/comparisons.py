@@ -259,10 +259,14 @@ class Comparison:
     def headline(self) -> Row | None:
         """Pick the focus, the aligned architecture or the best on validation, in that order."""
         in_focus = [row for row in self.rows if row.is_focus]
+        others = [row for row in self.rows if row is not self.reference]
+        return _best_on_validation(in_focus) or self.aligned() or _best_on_validation(others)
+
+    def aligned(self) -> Row | None:
+        """Pick the row that the task declares as aligned, or else the best of its variants."""
         aligned = [row for row in self.rows if row.is_aligned]
         declared = [row for row in aligned if row.label in (row.aligned_label, row.name)]
-        others = [row for row in self.rows if row is not self.reference]
-        return _best_on_validation(in_focus or declared or aligned or others)
+        return _best_on_validation(declared or aligned)
 
     def rivals(self, row: Row) -> list[Row]:
         """List the other finished rows but ablations. An aligned row is no rival of another."""
@@ -273,13 +277,17 @@ class Comparison:
         return rivals
 
     def rival(self, row: Row, of_another_family: bool = False) -> Row | None:
-        """Pick the best of a row's rivals on validation.
-
-        An exact tie goes to the rival with the best test scores, so that it never widens a gap.
-        """
+        """Pick the best of a row's rivals."""
         rivals = self.rivals(row)
         if of_another_family:
             rivals = [other for other in rivals if other.family != row.family]
+        return self.best_of(rivals)
+
+    def best_of(self, rivals: Sequence[Row]) -> Row | None:
+        """Pick the best on validation.
+
+        An exact tie goes to the rival with the best test scores, so that it never widens a gap.
+        """
 
         def test_scores(rival: Row) -> list[float]:
             return [rival.accuracy(split) or 0 for split in (self.split, *self.harder)]

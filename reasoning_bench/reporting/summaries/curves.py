@@ -15,6 +15,7 @@ from reasoning_bench.reporting.summaries.statistics import (
 )
 
 DEFAULT_TARGET = 0.9
+FEWEST_SIZES = 3  # of stored cells that are taken for a curve, if nobody asked for one
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,8 @@ class Curves:
     def crossings(self, label: str) -> list[Needed]:
         """Find where each seed of an architecture reaches the target.
 
-        A seed is left out if it failed at some size, or lacks one at which the crossing might lie.
+        Each has its own sizes, as a bisection skips some. A seed is left out if it failed at any,
+        if it lacks the largest, or if it was only seen to pass there.
         """
         by_seed: dict[int, dict[int, float]] = {}
         failed = set()
@@ -75,15 +77,15 @@ class Curves:
 
         crossings = []
         for seed, curve in by_seed.items():
-            if seed not in failed and self._pins_crossing(curve):
+            if seed not in failed and self._is_a_curve(curve):
                 crossings.append(crossing(list(curve), list(curve.values()), self.target))
         return crossings
 
-    def _pins_crossing(self, curve: dict[int, float]) -> bool:
-        """Tell whether a curve has the largest size, and the one after its last miss."""
-        misses = [size for size, accuracy in curve.items() if accuracy < self.target]
-        after_misses = [size for size in self.sizes if size > max(misses, default=0)]
-        return all(size in curve for size in (self.sizes[-1], *after_misses[:1]))
+    def _is_a_curve(self, accuracies: dict[int, float]) -> bool:
+        largest = self.sizes[-1]
+        if largest not in accuracies:
+            return False
+        return len(accuracies) > 1 or len(self.sizes) == 1 or accuracies[largest] < self.target
 
     def needed(self, label: str) -> Needed:
         """Estimate how many samples an architecture needs to reach the target."""

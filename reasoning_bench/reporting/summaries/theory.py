@@ -109,21 +109,34 @@ class TheoryTest:
         return "did not hold" if Standing.BEHIND in standings else "tied"
 
 
-def theory_test(comparison: Comparison, curves: Curves | None) -> TheoryTest | None:
-    """Test a task's prediction, if its aligned network and a rival have both finished."""
-    aligned = comparison.headline()
-    if aligned is None or not aligned.is_aligned or comparison.ablations or comparison.is_searched:
+def theory_test(
+    comparison: Comparison, with_shifts: Comparison, curves: Curves | None
+) -> TheoryTest | None:
+    """Test a task's prediction, if its aligned network and a rival both have a score.
+
+    `with_shifts` is the same comparison, with any shifts that other runs have added to it.
+    """
+    aligned = comparison.aligned()
+    if aligned is None or comparison.ablations or comparison.is_searched:
         return None
-    rival = comparison.rival(aligned)
-    if rival is None or comparison.lead(aligned, rival).interval is None:
+    rivals = [row for row in comparison.rivals(aligned) if _is_on_equal_terms(row)]
+    rivals = [row for row in rivals if comparison.lead(aligned, row).interval is not None]
+    best = comparison.best_of(rivals)
+    if best is None:
         return None
 
     # The best in score comes first, and so is the one named if others are as good in another way.
-    others = [row for row in comparison.rivals(aligned) if row is not rival]
-    rivals = [rival, *others]
-    score = InScore(rival, comparison.lead(aligned, rival))
+    rivals.sort(key=lambda row: row is not best)
+    score = InScore(best, comparison.lead(aligned, best))
     samples = _in_samples(aligned, rivals, curves) if curves else None
-    return TheoryTest(comparison, aligned, score, samples, _in_shifts(aligned, rivals))
+    shifted = [with_shifts.row(row.label) or row for row in (aligned, *rivals)]
+    return TheoryTest(comparison, aligned, score, samples, _in_shifts(shifted[0], shifted[1:]))
+
+
+def _is_on_equal_terms(row: Row) -> bool:
+    """Tell whether a row has learnt from the task's training set, and from nothing else."""
+    spec = row.first.spec
+    return not (row.made_elsewhere or spec.start or spec.mixture)
 
 
 def _in_samples(aligned: Row, rivals: Sequence[Row], curves: Curves) -> InSamples | None:
@@ -137,16 +150,25 @@ def _in_samples(aligned: Row, rivals: Sequence[Row], curves: Curves) -> InSample
 
 
 def _in_shifts(aligned: Row, rivals: Sequence[Row]) -> InShifts | None:
-    splits = [split for split in aligned.splits_to_pass if split != "test"]
-    if not splits or not rivals[0].splits_to_pass:
+    if not rivals[0].splits_to_pass:
         return None
     judged = [rival for rival in rivals if rival.splits_to_pass]
-    passed = {rival: _passed(rival, splits) for rival in judged}
-    best = max(judged, key=passed.__getitem__)
-    return InShifts(best, _passed(aligned, splits), passed[best], len(splits))
+
+    # A split on which any of them crashed says nothing about who is ahead.
+    splits = []
+    for split in aligned.splits_to_pass:
+        if split != "test" and all(None not in _passes(row, split) for row in (aligned, *judged)):
+            splits.append(split)
+    if not splits:
+        return None
+
+    def passed(row: Row) -> int:
+        return sum(all(_passes(row, split)) for split in splits)
+
+    best = max(judged, key=passed)
+    return InShifts(best, passed(aligned), passed(best), len(splits))
 
 
-def _passed(row: Row, splits: Sequence[str]) -> int:
-    """Count the splits that are passed by every seed that was scored on the shifts."""
-    cells = [cell for cell in row.cells if cell.splits_to_pass]
-    return sum(all(cell.passes(split) for cell in cells) for split in splits)
+def _passes(row: Row, split: str) -> list[bool | None]:
+    """Tell for each seed that was scored on the shifts whether it passes one of them."""
+    return [cell.passes(split) for cell in row.cells if cell.splits_to_pass]

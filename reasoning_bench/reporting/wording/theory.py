@@ -30,16 +30,21 @@ OTHER_OUTCOMES: dict[Outcome, str] = {
 def conclusion(tests: Sequence[TheoryTest]) -> str:
     """Say on how many of the tasks the theory held, and what happened on the others."""
     outcomes = [test.outcome for test in tests]
-    sentences = [f"The theory held on {outcomes.count('held')} of {counted(len(tests), 'task')}."]
+    tasks = {test.comparison.task for test in tests}
+    noun = "task" if len(tasks) == len(tests) else "comparison"  # a task may have several budgets
+    sentences = [f"The theory held on {outcomes.count('held')} of {counted(len(tests), noun)}."]
     for outcome, clause in OTHER_OUTCOMES.items():
         if outcome in outcomes:
             sentences.append(f"On {outcomes.count(outcome)}, {clause}.")
     return " ".join(sentences)
 
 
-def about_verdicts(tests: Sequence[TheoryTest]) -> list[str]:
+def about_verdicts(tests: Sequence[TheoryTest], untested: Sequence[str]) -> list[str]:
     """State the rule of the verdicts, and what they rest on."""
     lines = [RULE]
+    if untested:
+        names = ", ".join(untested)
+        lines.append(f"There is no verdict on {names}: it takes an aligned network and a rival.")
     targets = sorted({test.samples.target for test in tests if test.samples})
     if targets:
         percentages = " or ".join(f"{100 * target:g}%" for target in targets)

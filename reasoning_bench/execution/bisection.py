@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from reasoning_bench.execution.interrupted import Interrupted
 from reasoning_bench.planning.cells import Cell
 from reasoning_bench.store.record import Record
 
@@ -43,7 +44,12 @@ def bisected(
 
     finished: dict[Cell, Record] = {}
     while going := {search.next_cell: search for search in searches if search.next_cell}:
-        for cell, record in zip(going, run(list(going)), strict=True):
+        try:
+            records = run(list(going))
+        except Interrupted as interrupt:
+            so_far = [*finished.values(), *interrupt.finished]
+            raise Interrupted(so_far, interrupt.unfinished) from None
+        for cell, record in zip(going, records, strict=True):
             finished[cell] = record
             going[cell].narrow(record, target)
     return [finished[cell] for cell in cells if cell in finished]
