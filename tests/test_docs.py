@@ -39,9 +39,14 @@ def at_smoke_size(arguments):
     return shlex.split(line)
 
 
+def as_case(page):
+    trains_many_tasks = page.name in ("suites.md", "transfer.md")
+    return pytest.param(page, marks=[pytest.mark.long] * trains_many_tasks, id=page.name)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "sh|python|yaml")], ids=lambda page: page.name
+    "page", [as_case(page) for page in PAGES if blocks(page, "sh|python|yaml")]
 )
 def test_the_commands_and_snippets_run(page, no_workers):
     """The README's run as a user runs them. The rest run in this process, which is quicker."""
@@ -157,6 +162,7 @@ def test_the_blogs_config_runs(no_workers):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_new_processor_goes_from_tuning_to_a_verified_table():
     options = ["--preset", "smoke", "--trials", "2", "--task", "clrs-bfs", "--task", "clrs-minimum"]
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -85,7 +85,16 @@ def test_an_ablation_says_when_a_part_does_harm(no_workers):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("task", ["maxdiff", "subset-sum", "count", "shortest-path", "clrs-dfs"])
+@pytest.mark.parametrize(
+    "task",
+    [
+        "maxdiff",
+        "subset-sum",
+        "count",
+        "shortest-path",
+        pytest.param("clrs-dfs", marks=pytest.mark.long),
+    ],
+)
 def test_each_aligned_network_can_be_ablated(task, no_workers):
     results = rb.ablate(task, recipe={"steps": 2, "harder_size": 2}, **SMOKE)
     assert results.ok and len({cell["identity"] for cell in results.cells}) >= 3
