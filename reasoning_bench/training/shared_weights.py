@@ -38,9 +38,9 @@ class Sharing:
 class SharedWeights(Sharing):
     """Those parameters of the learners' processors whose size does not depend on the task.
 
-    With n tasks, they take one step after every n steps of the tasks. Adding up the tasks' own
-    steps would not do: Adam and Muon give a task that has nothing left to learn as large a step as
-    any other, and its noise then drowns the tasks that have.
+    With n tasks, they take one step after every n steps of the tasks. The tasks' own steps
+    are not added up, as Adam and Muon give a task that has nothing left to learn as large a step as
+    any other.
 
     Attributes:
         left_out: The names of the parameters whose size does, and which stay with each task.
