@@ -218,7 +218,7 @@ class Answer:
         """Compute the loss of each answer.
 
         Args:
-            scores: [batch, *score_axes, width], as the network gives them.
+            scores: `[batch, *score_axes, width]`, as the network gives them.
             targets: `[batch, *axes]`, the true answers, standardised if they are `continuous`.
             batch: The problems.
 
@@ -232,7 +232,7 @@ class Answer:
         """Turn scores into answers.
 
         Args:
-            scores: [batch, *score_axes, width], as the network gives them.
+            scores: `[batch, *score_axes, width]`, as the network gives them.
             batch: The problems.
 
         Returns:
@@ -245,7 +245,7 @@ class Answer:
         """Turn scores into the probability of each choice.
 
         Args:
-            scores: [batch, *score_axes, width], as the network gives them.
+            scores: `[batch, *score_axes, width]`, as the network gives them.
             batch: The problems.
 
         Returns:
