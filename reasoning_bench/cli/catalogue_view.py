@@ -14,6 +14,7 @@ from reasoning_bench.listing import (
 )
 from reasoning_bench.reporting.renderers.terminal import new_table
 from reasoning_bench.reporting.text import plain
+from reasoning_bench.specs.docstrings import first_paragraph
 from reasoning_bench.specs.syntax import as_text
 
 _BLANK_LINE = ""
@@ -55,8 +56,7 @@ def _overview_table(noun: str, plugins: Sequence[PluginFacts], suites: Iterable[
             first_suite = plugin.suites[0] if plugin.suites else None
             if first_suite != suite:
                 continue
-            first_paragraph, _, _ = plugin.description.partition("\n\n")
-            summary = first_paragraph.replace("\n", " ")
+            summary = first_paragraph(plugin.description)
             table.add_row(plain(plugin.name, "bold"), plain(suite or plugin.origin), plain(summary))
         table.add_section()
     return table

@@ -19,8 +19,13 @@ def description_of(cls: type) -> str:
 
 def summary_of(cls: type) -> str:
     """Give the first paragraph of a class's own docstring, in one line."""
-    first_paragraph, _, _ = description_of(cls).partition("\n\n")
-    return " ".join(first_paragraph.split())
+    return first_paragraph(description_of(cls))
+
+
+def first_paragraph(text: str) -> str:
+    """Give the text up to its first empty line, in one line."""
+    paragraph, _, _ = text.partition("\n\n")
+    return paragraph.replace("\n", " ")
 
 
 def meanings_of(cls: type) -> dict[str, str]:
