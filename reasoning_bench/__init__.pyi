@@ -1,16 +1,16 @@
 # The whole public API. `__init__.py` reads this file, and loads each name on first use.
 from . import nn as nn
-from .api import ablate as ablate
-from .api import curve as curve
-from .api import dataset as dataset
-from .api import export as export
-from .api import matrix as matrix
-from .api import pyg_data as pyg_data
-from .api import run as run
-from .api import score as score
-from .api import search as search
-from .api import task as task
-from .api import tune as tune
+from .api.data import dataset as dataset
+from .api.data import export as export
+from .api.data import pyg_data as pyg_data
+from .api.data import score as score
+from .api.data import task as task
+from .api.experiments import ablate as ablate
+from .api.experiments import curve as curve
+from .api.experiments import matrix as matrix
+from .api.experiments import run as run
+from .api.experiments import search as search
+from .api.experiments import tune as tune
 from .checks.findings import Finding as Finding
 from .checks.findings import Findings as Findings
 from .checks.run_checks import check as check

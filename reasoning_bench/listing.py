@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import MISSING, Field, dataclass
 from typing import Any
 
+from reasoning_bench.contracts.hints import all_column_names
 from reasoning_bench.contracts.suite import Suite
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.labelled import as_given
@@ -255,7 +256,7 @@ def _details(task: Task) -> TaskDetails:
     return TaskDetails(
         answer=repr(as_given(data.kinds)),
         headline=task.headline,
-        columns=[column if isinstance(column, str) else column.name for column in hints.columns],
+        columns=all_column_names(hints),
         harder=list(task.harder()),
         shifts=list(shifts_of(task, int(data.problems.sizes.max()))),
         sample=as_json(sample),

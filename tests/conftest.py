@@ -5,10 +5,10 @@ import torch
 from helpers import MEDIAN, TINY, write
 from hypothesis import HealthCheck, settings
 
-from reasoning_bench import api
 from reasoning_bench.execution import local
 from reasoning_bench.execution.jobs import perform
 from reasoning_bench.plugins.registry import Registry
+from reasoning_bench.reporting.stored import FolderCells
 
 settings.register_profile(
     "seeded",
@@ -64,7 +64,7 @@ def no_workers(monkeypatch):
 def no_page(request, monkeypatch):
     """Runs in the test's process write no report.html, whose figures take longer than they do."""
     if not request.node.get_closest_marker("page"):
-        monkeypatch.setattr(api, "write_page", lambda *_: None)
+        monkeypatch.setattr(FolderCells, "write_page", lambda *_: None)
 
 
 @pytest.fixture(scope="session")

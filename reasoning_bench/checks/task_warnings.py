@@ -9,7 +9,7 @@ from reasoning_bench.checks.evidence import constants_in_words, example
 from reasoning_bench.checks.findings import Finding, note, warning
 from reasoning_bench.checks.task_problems import draw_many
 from reasoning_bench.contracts.answers import Answer
-from reasoning_bench.contracts.hints import Hints
+from reasoning_bench.contracts.hints import Hints, raw_column_names
 from reasoning_bench.contracts.problems import Array
 from reasoning_bench.contracts.recipe import Recipe
 from reasoning_bench.contracts.task import Task
@@ -128,12 +128,7 @@ def _possible_leaks(data: Labelled, hints: Hints) -> Iterator[PossibleLeak]:
 
 def _column_labels(hints: Hints, columns: int) -> list[str]:
     """Name the columns of the raw data as the hints do, or else number them."""
-    names = []
-    for column in hints.columns:
-        if isinstance(column, str):
-            names.append(column)
-        elif column.derive is None:
-            names.append(column.name)
+    names = raw_column_names(hints)
     if not names:
         return [f"column {index}" for index in range(columns)]
     return [f"column {name!r}" for name in names]

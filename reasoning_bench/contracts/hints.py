@@ -66,3 +66,18 @@ class Hints:
     steps: int | None = None
     ordered: bool | None = False
     context_columns: Sequence[Column | str] = ()
+
+
+def as_columns(hinted: Sequence[Column | str]) -> list[Column]:
+    """Turn each bare name into the `Column` that it stands for."""
+    return [Column(hint) if isinstance(hint, str) else hint for hint in hinted]
+
+
+def all_column_names(hints: Hints) -> list[str]:
+    """Name the nodes' columns, with the derived ones."""
+    return [column.name for column in as_columns(hints.columns)]
+
+
+def raw_column_names(hints: Hints) -> list[str]:
+    """Name the nodes' columns that are in the data, as opposed to those derived from it."""
+    return [column.name for column in as_columns(hints.columns) if column.derive is None]

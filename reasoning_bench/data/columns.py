@@ -7,7 +7,7 @@ import numpy as np
 
 from reasoning_bench.contracts.feature import Feature
 from reasoning_bench.contracts.fields import Array
-from reasoning_bench.contracts.hints import Column, Hints
+from reasoning_bench.contracts.hints import Column, Hints, as_columns
 from reasoning_bench.contracts.problems import Problems, widen
 from reasoning_bench.errors import InputError
 
@@ -96,7 +96,7 @@ class Table:
     @classmethod
     def of(cls, raw: Array, hinted: Sequence[Column | str], real: Array) -> "Table":
         """Name the columns of `raw` [problems, rows, columns], and compute the derived ones."""
-        described = [Column(hint) if isinstance(hint, str) else hint for hint in hinted]
+        described = as_columns(hinted)
         given = [column for column in described if column.derive is None]
         count = raw.shape[2]
         if not given:

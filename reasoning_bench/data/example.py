@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reasoning_bench.contracts.answers import Answer, Kinds
-from reasoning_bench.contracts.hints import Column, Hints
+from reasoning_bench.contracts.hints import Hints, raw_column_names
 from reasoning_bench.contracts.problems import Array, Problem, Problems
 from reasoning_bench.data.labelled import Labelled
 
@@ -41,12 +41,11 @@ def example_as_text(data: Labelled, hints: Hints) -> str:
     if len(problem.nodes) > MOST_OBJECTS or values > MOST_VALUES:
         return ""
 
-    columns = [Column(column) if isinstance(column, str) else column for column in hints.columns]
     content = {
         "inputs": {name: _packed(array) for name, array in inputs.items()},
         "answer": {name: _packed(array) for name, array in answer.items()},
         "kinds": {name: kind.to_json() for name, kind in data.kinds.items()},
-        "columns": [column.name for column in columns if column.derive is None],
+        "columns": raw_column_names(hints),
         "ordered": bool(hints.ordered),
     }
     return json.dumps(content, separators=(",", ":"))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from reasoning_bench.contracts.architecture import Shape
+from reasoning_bench.contracts.hints import all_column_names
 from reasoning_bench.contracts.recipe import PRESETS, Recipe, steps_for
 from reasoning_bench.contracts.task import Task
 from reasoning_bench.data.encoding import Encoding
@@ -244,8 +245,7 @@ def _refuse_ordinary_names(names: Iterable[str]) -> None:
 
 
 def _column_names(task: Task) -> list[str]:
-    columns = hints_of(task).columns
-    return [column if isinstance(column, str) else column.name for column in columns]
+    return all_column_names(hints_of(task))
 
 
 def _describe_problems(task: Task, examples: Labelled) -> str:

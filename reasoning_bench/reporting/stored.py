@@ -61,6 +61,11 @@ def report(
     """
     places = list(dict.fromkeys(Path(expanduser(place)) for place in folders or ["runs"]))
     records, set_aside, remarks = _read(places)
+    if not records:
+        names = ", ".join(map(str, places))
+        raise InputError(
+            f"there are no cells in {names}; `reasoning-bench run` stores them in --out"
+        )
     shown = select(records, tasks, architectures)
     for record in shown:
         remarks += record.labels.remarks
@@ -79,38 +84,46 @@ def report(
     return Results(shown, set_aside=set_aside, remarks=remarks, in_report=True, inputs=places)
 
 
-def write_page(folder: Path, target: float | None = None) -> None:
-    """Bring the folder's `report.html` up to date with all its cells."""
-    if not any(folder.glob("cells/*/*.json")):
-        return
-    page = folder / "report.html"
-    if holds_other_work(page):
-        logger.warning("%s is not a report, so it is left as it is. Move it to get one.", page)
-        return
-    records, set_aside, remarks = _read([folder])
-    results = Results(records, set_aside=set_aside, remarks=remarks, target=target, in_report=True)
-    results.save(page)
+class FolderCells:
+    """All the cells of a results folder, which are read once for the page and for the terminal."""
 
+    def __init__(self, folder: Path) -> None:
+        self._page = folder / "report.html"
+        self._records, self._set_aside, self._remarks = _read([folder])
 
-def beside_its_peers(new: Record, folder: Path) -> Results:
-    """Show a cell that was just stored, and then the others of its table."""
-    records, set_aside, remarks = _read([folder])
-    left_out = [left.cell for left in set_aside]
-    peers = by_setting([new, *records, *left_out])[0]
-    identities = {record.identity for record in peers}
-    table = [record for record in records if record.identity in identities]
-    for record in table:
-        record.reused = record.path != new.path
-    table.sort(key=lambda record: record.reused)
-    set_aside = [left for left in set_aside if left.cell.identity in identities]
-    return Results(table, set_aside=set_aside, remarks=remarks)
+    def write_page(self, target: float | None = None) -> None:
+        """Bring the folder's `report.html` up to date."""
+        if not self._records:
+            return
+        if holds_other_work(self._page):
+            message = "%s is not a report, so it is left as it is. Move it to get one."
+            logger.warning(message, self._page)
+            return
+        results = Results(
+            self._records,
+            set_aside=self._set_aside,
+            remarks=self._remarks,
+            target=target,
+            in_report=True,
+        )
+        results.save(self._page)
 
+    def beside_its_peers(self, new: Record) -> Results:
+        """Show a cell that was just stored, and then the others of its table."""
+        left_out = [left.cell for left in self._set_aside]
+        peers = by_setting([new, *self._records, *left_out])[0]
+        identities = {record.identity for record in peers}
+        table = [record for record in self._records if record.identity in identities]
+        for record in table:
+            record.reused = record.path != new.path
+        table.sort(key=lambda record: record.reused)
+        set_aside = [left for left in self._set_aside if left.cell.identity in identities]
+        return Results(table, set_aside=set_aside, remarks=self._remarks)
 
-def same_rows_stored(cells: Sequence[Record], folder: Path) -> list[Record]:
-    """Read all that a folder has of these cells' rows, such as their curves and their shifts."""
-    rows = {(cell.labels.task, cell.labels.architecture) for cell in cells}
-    records, _ = comparable(Folder(folder).records())
-    return [cell for cell in records if (cell.labels.task, cell.labels.architecture) in rows]
+    def in_rows_of(self, cells: Sequence[Record]) -> list[Record]:
+        """Select all that is stored of these cells' rows, such as their curves and their shifts."""
+        rows = {_task_and_label(cell) for cell in cells}
+        return [record for record in self._records if _task_and_label(record) in rows]
 
 
 def _read(places: Sequence[Path]) -> tuple[list[Record], list[SetAside], list[str]]:
@@ -126,17 +139,16 @@ def _read(places: Sequence[Path]) -> tuple[list[Record], list[SetAside], list[st
             found += read_study(path)
         else:
             raise InputError(f"there is no folder {path}")
-    if not found:
-        names = ", ".join(map(str, places))
-        raise InputError(
-            f"there are no cells in {names}; `reasoning-bench run` stores them in --out"
-        )
 
     records, set_aside = comparable(found)
     remarks = []
     if damaged:
         remarks.append(f"Damaged, and left out: {', '.join(map(str, damaged))}.")
     return sorted(records, key=_place_in_report), set_aside, remarks
+
+
+def _task_and_label(record: Record) -> tuple[str, str]:
+    return record.labels.task, record.labels.architecture
 
 
 def _task_and_architecture(record: Record) -> tuple[str, str]:

@@ -7,7 +7,7 @@ import pytest
 from reporting.made_up import cell, results
 
 import reasoning_bench as rb
-from reasoning_bench.reporting.stored import write_page
+from reasoning_bench.reporting.stored import FolderCells
 
 pytestmark = pytest.mark.usefixtures("no_workers")
 
@@ -156,10 +156,11 @@ def test_a_later_row_keeps_its_own_reference_and_a_report_can_choose_one():
         rb.report(reference="lstm")
 
 
+@pytest.mark.page
 def test_a_page_of_the_users_own_is_not_replaced(caplog):
     rb.run("largest", "deepsets", **OPTIONS)
     page = Path("runs/report.html")
     page.write_text("<p>mine</p>")
-    write_page(Path("runs"))
+    FolderCells(Path("runs")).write_page()
     assert page.read_text() == "<p>mine</p>"
     assert "is not a report" in caplog.text

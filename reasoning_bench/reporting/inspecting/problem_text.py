@@ -6,7 +6,7 @@ from typing import SupportsFloat
 import numpy as np
 
 from reasoning_bench.contracts.answers import Kinds
-from reasoning_bench.contracts.hints import Hints
+from reasoning_bench.contracts.hints import Hints, raw_column_names
 from reasoning_bench.contracts.problems import Array, Problem
 
 WIDTH = 100  # characters in a line
@@ -57,13 +57,8 @@ def output_label(word: str, name: str, kinds: Kinds) -> str:
 
 
 def column_names(problem: Problem, hints: Hints) -> list[str]:
-    """Name the columns that are in the data, as opposed to those derived from it."""
-    names = []
-    for column in hints.columns:
-        if isinstance(column, str):
-            names.append(column)
-        elif column.derive is None:
-            names.append(column.name)
+    """Name the columns of the raw data as the hints do, or else number them."""
+    names = raw_column_names(hints)
     return names or [f"column {index}" for index in range(problem.nodes.shape[1])]
 
 
