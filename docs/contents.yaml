@@ -30,5 +30,6 @@ subtrees:
       - file: docs/architectures
       - file: docs/suites
       - file: docs/gallery
+      - file: docs/tables
       - file: docs/format
       - file: docs/glossary

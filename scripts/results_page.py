@@ -1,4 +1,4 @@
-"""Write the tables of docs/results.md and its pictures from the studies in docs/results/.
+"""Write the manual's tables of results, and their pictures, from the studies in docs/results/.
 
     python -m scripts.results_page
 
@@ -10,11 +10,13 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 
+import reasoning_bench as rb
 from reasoning_bench.reporting.building.curve import curve_table
 from reasoning_bench.reporting.building.notes import legend_notes, score_notes
 from reasoning_bench.reporting.building.shifts import verdict_section
 from reasoning_bench.reporting.building.suite import suite_table
 from reasoning_bench.reporting.building.task import task_table
+from reasoning_bench.reporting.building.theory import theory_section
 from reasoning_bench.reporting.document import Column, Line, Medium, Table
 from reasoning_bench.reporting.figures.canvas import render
 from reasoning_bench.reporting.figures.heat_map import heat_map
@@ -38,7 +40,7 @@ from scripts.clrs_picture import clrs_picture
 from scripts.leaderboard import published_scores
 
 DOCS = Path(__file__).parents[1] / "docs"
-PAGE = DOCS / "results.md"
+PAGES = (DOCS / "results.md", DOCS / "tables.md", DOCS.parent / "README.md")
 STUDIES = DOCS / "results"
 GENERATED_BLOCK = re.compile(r"<!-- generated: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 HARDER_SPLITS = ("more-objects", "larger-values")
@@ -50,8 +52,9 @@ Study = Sequence[Comparison]
 
 
 def main() -> None:
-    """Write the page and its pictures."""
-    PAGE.write_text(filled(PAGE.read_text()))
+    """Write the pages and their pictures."""
+    for page in PAGES:
+        page.write_text(filled(page.read_text()))
     sizes_by_task = {comparison.task: comparison for comparison in load("sizes")}
     pictures = {
         "heat-map": partial(heat_map, load("matrix")),
@@ -64,7 +67,19 @@ def main() -> None:
 
 def filled(page: str) -> str:
     """Return the page with every generated block written afresh."""
-    blocks = {
+
+    def rewrite(match: re.Match[str]) -> str:
+        name = match[1]
+        return f"<!-- generated: {name} -->\n{blocks()[name]}\n<!-- end -->"
+
+    return GENERATED_BLOCK.sub(rewrite, page)
+
+
+@cache
+def blocks() -> dict[str, str]:
+    """Write every block, by its name."""
+    return {
+        "theory": theory_table("matrix", "core-shifts", "curve"),
         "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs", "clrs-shared"),
         "triples_shifts": heat_maps(load("clrs")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
@@ -87,12 +102,6 @@ def filled(page: str) -> str:
         "published": published_table(load("full")),
         "full": detailed_tables(load("full")),
     }
-
-    def rewrite(match: re.Match[str]) -> str:
-        name = match[1]
-        return f"<!-- generated: {name} -->\n{blocks[name]}\n<!-- end -->"
-
-    return GENERATED_BLOCK.sub(rewrite, page)
 
 
 @cache
@@ -149,6 +158,15 @@ def texts_by_column(table: Table) -> list[list[str]]:
         entries = [line.entries[index].text for line in table.lines]
         columns.append([column.heading, *entries])
     return columns
+
+
+def theory_table(*names: str) -> str:
+    """Give the verdict on the theory, as `report` does for these studies."""
+    results = rb.report(*(STUDIES / f"{name}.jsonl" for name in names))
+    summary = results._summary
+    section = theory_section(summary.theory_tests, summary.main_comparisons)
+    (table,) = section.tables
+    return "\n\n".join([markdown.render_table(table), *section.paragraphs])
 
 
 def joined_suite_table(*names: str) -> str:

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.page
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLES = ROOT / "docs/examples"
 BFS = (EXAMPLES / "bfs.py").read_text()
-SETTING_UP = ([], ["make", "run"], ["make", "test"], ["pip", "install", "."])
+SETTING_UP = ([], ["make", "run"], ["make", "test"])
 TRAINS = ("run", "matrix", "curve", "search", "tune")
 
 
@@ -52,7 +52,7 @@ def test_the_commands_and_snippets_run(page, no_workers):
     """The README's run as a user runs them. The rest run in this process, which is quicker."""
     run = cli if page.name == "README.md" else invoke
     for language, text in blocks(page, "sh|python|yaml"):
-        if text == MEDIAN:
+        if text == MEDIAN or text.startswith("# median.py"):
             write("median.py", text)
         elif text == BFS:
             write("bfs.py", text)
@@ -92,9 +92,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_results_page_says_what_the_stored_cells_hold():
-    page = results_page.PAGE.read_text()
-    assert page.count("<!-- generated: ") == 21
-    assert results_page.filled(page) == page
+    pages = [page.read_text() for page in results_page.PAGES]
+    assert set(results_page.GENERATED_BLOCK.findall("".join(pages))) == set(results_page.blocks())
+    assert [results_page.filled(page) for page in pages] == pages
 
 
 def test_the_leaderboard_says_what_the_stored_cells_hold():
