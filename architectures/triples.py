@@ -27,7 +27,7 @@ OLD_NAMES = {
     "first": "encoder.to_state",
     "start": "encoder.to_inputs",
     "round": "processor.round",
-    "beside": "processor.diagonal_gains",
+    "beside": "encoder.diagonal_gains",
     "head": "decoder.head",
 }
 
@@ -146,22 +146,11 @@ class Triples(rb.Architecture):
 class Network(RoundsOrPaths):
     """Encodes every pair, repeats the processor's round, and decodes the pairs' states."""
 
-    encoder: rb.nn.PairEncoder
+    encoder: "Encoder"
 
     def __init__(self, options: Triples, shape: rb.Shape) -> None:
-        encoder = rb.nn.PairEncoder(
-            shape,
-            options.width,
-            values=options.values,
-            comparisons=options.comparisons,
-            directions=options.directions,
-            ranks=options.ranks,
-            indices=options.indices,
-            ranges=options.ranges,
-            peaks=options.peaks,
-            turns=options.turns,
-        )
-        processor = Processor(options, diagonals=shape.ordered and options.diagonals is not False)
+        encoder = Encoder(options, shape)
+        processor = Processor(options)
         decoder = rb.nn.PairDecoder(shape, options.width, options.head)
         rounds = growing_rounds(
             shape, options.extra_rounds, options.per_doubling, options.per_object
@@ -181,20 +170,54 @@ class Network(RoundsOrPaths):
         return iter(sorted(named, key=lambda item: not item[0].endswith("diagonal_gains")))
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Encoded(rb.nn.Encoded):
+    """The encoded pairs, and how much each reads of its neighbours along the diagonal."""
+
+    diagonal_gains: Tensor | None = None
+
+
+class Encoder(rb.nn.PairEncoder):
+    """Encodes the pairs, and holds the gains of their diagonal neighbours.
+
+    Those neighbours carry a match from one letter to the next, and are noise in a graph. So the
+    gains belong to the task, and not to a processor that several tasks may share.
+    """
+
+    def __init__(self, options: Triples, shape: rb.Shape) -> None:
+        super().__init__(
+            shape,
+            options.width,
+            values=options.values,
+            comparisons=options.comparisons,
+            directions=options.directions,
+            ranks=options.ranks,
+            indices=options.indices,
+            ranges=options.ranges,
+            peaks=options.peaks,
+            turns=options.turns,
+        )
+        self.diagonal_gains = None
+        if shape.ordered and options.diagonals is not False:
+            self.diagonal_gains = nn.Parameter(torch.zeros(2 * options.width))
+
+    def forward(self, batch: rb.Batch) -> Encoded:
+        """Encode a batch."""
+        pairs = super().forward(batch)
+        return Encoded(**vars(pairs), diagonal_gains=self.diagonal_gains)
+
+
 class Processor(nn.Module):
     """One round on the states of all pairs. Its weights do not depend on the task."""
 
-    def __init__(self, options: Triples, diagonals: bool) -> None:
+    def __init__(self, options: Triples) -> None:
         super().__init__()
         self.round = rb.nn.TripleRound(options.width, options.products, options.counts)
-        self.diagonal_gains = None
-        if diagonals:
-            self.diagonal_gains = nn.Parameter(torch.zeros(2 * options.width))
 
-    def forward(self, state: Tensor, encoded: rb.nn.Encoded) -> Tensor:
+    def forward(self, state: Tensor, encoded: Encoded) -> Tensor:
         """Update the state, [batch, i, j, width]."""
         mask = encoded.graph.mask
-        new_state: Tensor = self.round(state, encoded.inputs, mask, self.diagonal_gains)
+        new_state: Tensor = self.round(state, encoded.inputs, mask, encoded.diagonal_gains)
         return new_state
 
 

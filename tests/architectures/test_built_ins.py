@@ -85,7 +85,7 @@ RELEASED_TRIPLES = (
 )
 RELEASED_PARTS = {
     RELEASED_TRIPLES: {
-        "beside": "processor.diagonal_gains",
+        "beside": "encoder.diagonal_gains",
         "encode": "encoder.embed",
         "first": "encoder.to_state",
         "start": "encoder.to_inputs",
@@ -123,13 +123,13 @@ def test_the_ordered_parts_of_triples_do_not_see_padding(build):
     torch.manual_seed(0)
     shape = rb.Shape(features=1, objects=3, outputs=2, ordered=True)
     model = build("triples:indices=true,ranges=true,diagonals=true,per_object=1", shape).eval()
-    model.processor.diagonal_gains.data.normal_()
+    model.encoder.diagonal_gains.data.normal_()
     mask = torch.arange(7)[None] < 4
     nodes = torch.randn(1, 7, 1) * mask[..., None]
     padded = model(rb.Batch(nodes, mask))
     alone = model(rb.Batch(nodes[:, :4], mask[:, :4]))
     torch.testing.assert_close(padded, alone)
-    model.processor.diagonal_gains.data.zero_()
+    model.encoder.diagonal_gains.data.zero_()
     assert not torch.allclose(model(rb.Batch(nodes, mask)), padded)
 
 
