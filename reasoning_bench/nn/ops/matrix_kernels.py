@@ -63,10 +63,16 @@ def padded(matrix: Array) -> Array:
     """Copy a matrix into one whose rows are whole, aligned vectors."""
     rows, width = matrix.shape
     copy = scratch_matrix(rows, width)
-    for row in range(rows):
-        for k in range(width):
-            copy[row, k] = matrix[row, k]
+    copy_matrix(matrix, copy)
     return copy
+
+
+@inlined
+def copy_matrix(source: Array, target: Array) -> None:
+    """Copy a matrix, which may be transposed, into the top left corner of another."""
+    for row in range(len(source)):
+        for k in range(source.shape[1]):
+            target[row, k] = source[row, k]
 
 
 @kernel

@@ -15,6 +15,7 @@ from reasoning_bench.nn.ops.matrix_kernels import (
     add_bias_gradient,
     add_transposed_gradient,
     back_through_relu,
+    copy_matrix,
     padded,
     scratch,
     scratch_matrix,
@@ -106,7 +107,7 @@ def edge_mlp_backward(batch: BackwardArrays, layers: LaterLayers, d_layers: Late
     last = padded(layers.last)
     middle = _scratch_stack(depth, width, width)
     for layer in range(depth):
-        _copy_matrix(layers.middle[layer], middle[layer])
+        copy_matrix(layers.middle[layer], middle[layer])
     d_last_t = scratch_matrix(width, outputs)
     d_last_bias = scratch_row(outputs)
     d_middle_t = _scratch_stack(depth, width, width)
@@ -153,7 +154,7 @@ def _make_block(layers: LaterLayers) -> Block:
     depth, width = layers.middle_bias.shape
     middle_t = _scratch_stack(depth, width, width)
     for layer in range(depth):
-        _copy_matrix(layers.middle[layer].T, middle_t[layer])
+        copy_matrix(layers.middle[layer].T, middle_t[layer])
     return Block(
         problem=np.empty(BLOCK, np.uint32),
         slot=np.empty(BLOCK, np.uint32),
@@ -161,13 +162,6 @@ def _make_block(layers: LaterLayers) -> Block:
         middle_t=middle_t,
         middle_bias=layers.middle_bias,
     )
-
-
-@inlined
-def _copy_matrix(source: Array, target: Array) -> None:
-    for row in range(len(source)):
-        for k in range(source.shape[1]):
-            target[row, k] = source[row, k]
 
 
 @subroutine

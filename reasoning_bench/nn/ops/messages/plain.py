@@ -17,6 +17,7 @@ from torch import Tensor
 
 from reasoning_bench.nn.ops.context import Context, Gradients
 from reasoning_bench.nn.ops.dispatch import operation
+from reasoning_bench.nn.ops.edge_mlp.plain import first_layer_terms
 from reasoning_bench.nn.ops.layers import Layer, as_layers
 from reasoning_bench.nn.ops.linear.plain import linear
 from reasoning_bench.nn.ops.messages.all_but_one import all_but_one
@@ -51,9 +52,7 @@ def around_pairs(
     first = layers[0]
     last = layers[-1]
 
-    own_weight, other_weight = first.weight.chunk(2, dim=1)
-    own = linear(h, own_weight, first.bias, rectify=False)  # [batch, objects, width]
-    other = linear(h, other_weight, None, rectify=False)
+    own, other, _ = first_layer_terms(h, None, first)  # each [batch, objects, width]
     sizes = mask.sum(1, keepdim=True)
     senders = torch.where(mask, sizes - 1, 0)[..., None]  # [batch, objects, 1]
     if len(layers) == 1:

@@ -69,8 +69,7 @@ class _Relax(Function):
     @once_differentiable
     def backward(ctx: SignedContext, d_out: Tensor) -> Gradients:
         kept, sent, cost, edges, edge_mask, out = ctx.saved_tensors
-        d_kept, d_sent = zeros_like(kept, sent)
-        d_cost = torch.empty_like(cost)
+        d_kept, d_sent, d_cost = zeros_like(kept, sent, cost)
         if ctx.sign == SUM:
             kernels.sum_backward(*as_arrays(edges, edge_mask, d_out, d_sent, d_cost))
             return d_out, d_sent, d_cost, None, None, None

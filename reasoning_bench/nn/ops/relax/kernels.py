@@ -6,7 +6,7 @@ They take one graph at a time, and within it one vector of channels across all i
 import numpy as np
 
 from reasoning_bench.contracts.problems import Array
-from reasoning_bench.nn.ops.matrix_kernels import fill_rows
+from reasoning_bench.nn.ops.matrix_kernels import scratch_matrix
 from reasoning_bench.nn.ops.signs import SUM
 from reasoning_bench.nn.ops.simd import (
     LANES,
@@ -49,10 +49,9 @@ def relax_forward(
 def sum_backward(
     edges: Array, edge_mask: Array, d_out: Array, d_sent: Array, d_cost: Array
 ) -> None:
-    """Give `d_out[u]` to every offer that `u` has added up. `d_sent` must start as zeros."""
+    """Give `d_out[u]` to every offer that `u` has added up. The gradients start as zeros."""
     problems, slots, width = d_cost.shape
     for b in range(problems):
-        fill_rows(d_cost[b], 0, slots, 0)
         for slot in range(slots):
             if edge_mask[b, slot]:
                 v = edges[b, slot, 0]
@@ -78,42 +77,42 @@ def relax_backward(
 ) -> None:
     """Share `d_out[u]` evenly among the values that equal `out[u]`, as torch does.
 
-    `d_sent` must start as zeros. The edges into a node without a gradient are skipped.
+    The gradients must start as zeros. The edges into a node without a gradient are skipped.
     """
     problems, objects, width = kept.shape
     slots = edges.shape[1]
-    winners = np.empty((objects, LANES), np.float32)  # how many values equal `out[u]`
-    shares = np.empty((objects, LANES), np.float32)  # the gradient of each of them
+    winners = scratch_matrix(objects, LANES)  # how many values equal `out[u]`
     has_gradient = np.empty(objects, np.bool_)
+    listed = np.empty(slots, np.uint32)  # the edges that get a gradient
     for b in range(problems):
-        fill_rows(d_cost[b], 0, slots, 0)
         for c in range(0, width, LANES):
-            # Mark each winner with a 1 in the place of its gradient, and count them.
+            # Give each winner the whole gradient, and count the winners.
             for u in range(objects):
                 won = one_if_equal(load(kept, (b, u, c)), load(out, (b, u, c)))
-                store(d_kept, (b, u, c), won)
+                store(d_kept, (b, u, c), won * load(d_out, (b, u, c)))
                 store(winners, (u, 0), won)
                 has_gradient[u] = nonzero_lanes(load(d_out, (b, u, c))) != 0
+            count = 0
             for slot in range(slots):
-                if edge_mask[b, slot] and has_gradient[edges[b, slot, 1]]:
-                    v = edges[b, slot, 0]
-                    u = edges[b, slot, 1]
+                v = edges[b, slot, 0]
+                u = edges[b, slot, 1]
+                if edge_mask[b, slot] and has_gradient[u]:
                     offer = load(sent, (b, v, c)) + load(cost, (b, slot, c))
                     won = one_if_equal(offer, load(out, (b, u, c)))
-                    store(d_cost, (b, slot, c), won)
-                    add_to(winners, (u, 0), won)
-
-            # Multiply each mark by its share.
-            for u in range(objects):
-                share = splat(0)
-                if has_gradient[u]:
-                    share = load(d_out, (b, u, c)) / load(winners, (u, 0))
-                store(shares, (u, 0), share)
-                store(d_kept, (b, u, c), load(d_kept, (b, u, c)) * share)
-            for slot in range(slots):
-                if edge_mask[b, slot] and has_gradient[edges[b, slot, 1]]:
-                    v = edges[b, slot, 0]
-                    u = edges[b, slot, 1]
-                    d_offer = load(d_cost, (b, slot, c)) * load(shares, (u, 0))
+                    d_offer = won * load(d_out, (b, u, c))
                     store(d_cost, (b, slot, c), d_offer)
-                    add_to(d_sent, (b, v, c), d_offer)
+                    add_to(winners, (u, 0), won)
+                    listed[count] = slot  # the next edge overwrites one without a gradient
+                    count += int(nonzero_lanes(d_offer) != 0)
+
+            # Divide it among them.
+            for u in range(objects):
+                if has_gradient[u]:
+                    store(d_kept, (b, u, c), load(d_kept, (b, u, c)) / load(winners, (u, 0)))
+            for index in range(count):
+                edge = listed[index]
+                v = edges[b, edge, 0]
+                u = edges[b, edge, 1]
+                d_offer = load(d_cost, (b, edge, c)) / load(winners, (u, 0))
+                store(d_cost, (b, edge, c), d_offer)
+                add_to(d_sent, (b, v, c), d_offer)
