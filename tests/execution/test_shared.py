@@ -149,6 +149,12 @@ def test_a_weight_whose_size_depends_on_the_task_is_named():
     assert bfs["recipe"]["lr"] == minimum["recipe"]["lr"]  # though each task suggests its own
 
 
+def test_each_task_has_its_own_diagonal_gains_in_triples():
+    first, second = shared(architecture="triples:width=16,paths=false").cells
+    gains = "encoder.diagonal_gains"
+    assert weights(first, gains) and not are_equal(weights(first, gains), weights(second, gains))
+
+
 def test_a_later_mixture_leaves_the_column_of_an_earlier_one_alone():
     first = shared().cells
     shared(["clrs-minimum", "clrs-sorting"])
