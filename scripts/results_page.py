@@ -289,9 +289,12 @@ def traces_table(study: Study) -> str:
 
 
 def samples_table(study: Study) -> str:
-    """Show one task's scores against the number of samples."""
-    (curves,) = curves_of(study, DEFAULT_TARGET, 3)
-    return with_provenance(with_divisions(markdown.render_table(curve_table(curves)), study), study)
+    """Show each task's scores against the number of samples."""
+    parts = []
+    for curves in curves_of(study, DEFAULT_TARGET, 3):
+        parts.append(f"Test scores on `{curves.largest.task}`:")
+        parts.append(markdown.render_table(curve_table(curves)))
+    return with_provenance(with_divisions("\n\n".join(parts), study), study)
 
 
 def published_table(study: Study) -> str:
