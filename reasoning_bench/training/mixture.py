@@ -13,7 +13,7 @@ from reasoning_bench.store.evaluation import Status
 from reasoning_bench.training.cell import CellInTraining, Setup, TrainedCell
 from reasoning_bench.training.loop import train
 from reasoning_bench.training.network import processor_of, to_bytes
-from reasoning_bench.training.shared_weights import SharedWeights
+from reasoning_bench.training.shared_weights import SharedWeights, Sharing
 from reasoning_bench.training.updates import Report, Update
 
 
@@ -65,6 +65,9 @@ def _train_together(
 ) -> None:
     learners = [cell.learner for cell in cells if cell.learner is not None]
     if not learners:
+        return
+    if len(learners) == 1:  # it has nobody to share with
+        train(learners, Sharing(), report, checkpoint)
         return
     shared = SharedWeights(learners, cells[0].setup.architecture)
     if shared.left_out:

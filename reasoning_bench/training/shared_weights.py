@@ -1,4 +1,4 @@
-"""The weights of one processor, which learn from the mean gradient of several tasks.
+"""The weights of one processor, which learn from several tasks.
 
 Each task's network has a processor of its own, into which these are copied before its step. So it
 keeps its own optimiser and captured step, and a task's step can move no weight of another task.
@@ -25,7 +25,7 @@ class Sharing:
         """Copy the shared weights into a learner's network."""
 
     def learn_from(self, learner: Learner) -> None:
-        """Take the gradient of the step that a learner has just taken."""
+        """Learn from the step that a learner has just taken."""
 
     def state_dict(self) -> State:
         """Return all that training has changed, without copying it."""
@@ -38,9 +38,9 @@ class Sharing:
 class SharedWeights(Sharing):
     """Those parameters of the learners' processors whose size does not depend on the task.
 
-    With n tasks, they take one step after every n steps of the tasks. The tasks' own steps
-    are not added up, as Adam and Muon give a task that has nothing left to learn as large a step as
-    any other.
+    They move in two ways. They follow each task's own step a little, which Adam and Muon make as
+    large for a faint gradient as for any other. And after every n steps of the n tasks they take
+    one along the mean gradient, in which the tasks with the most to learn weigh the most.
 
     Attributes:
         left_out: The names of the parameters whose size does, and which stay with each task.
@@ -71,19 +71,24 @@ class SharedWeights(Sharing):
         for shared, own in self._beside_own(learner):
             own.copy_(shared)
 
+    @torch.no_grad()
     def learn_from(self, learner: Learner) -> None:
-        """Add a learner's last gradient, as it was clipped, and take a step if one is due."""
+        """Follow a learner's last step, add its clipped gradient, and take a step if one is due."""
         tasks = len(self._learners)
+        # Steps in different directions add up as their squares do, so each way gets half of that.
+        share_of_own_step = 1 / (2 * tasks) ** 0.5
         mean = self._optimiser.flat.gradient_of
         last = learner.optimiser.flat.gradient_of
         for shared, own in self._beside_own(learner):
             if shared.requires_grad and own.requires_grad:
                 mean[shared].add_(last[own], alpha=1 / tasks)
+                shared.lerp_(own, share_of_own_step)
 
         gradients = sum(each.history.steps for each in self._learners)
         if gradients % tasks == 0:
             steps_taken = gradients // tasks - 1
-            self._optimiser.step(learning_rate(self._recipe, steps_taken, self._optimiser.device))
+            lr = learning_rate(self._recipe, steps_taken, self._optimiser.device)
+            self._optimiser.step(lr / 2**0.5)
             self._optimiser.zero_grad()
 
     def state_dict(self) -> State:

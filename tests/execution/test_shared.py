@@ -91,20 +91,29 @@ def test_a_step_moves_no_weight_of_another_task(monkeypatch):
     assert shared().ok and checked == [True] * 18
 
 
-def test_a_task_without_a_gradient_does_not_move_the_processor(monkeypatch):
-    """The other task's steps are then those that it takes alone, as Adam ignores their scale."""
+def test_the_processor_learns_from_a_tasks_step_and_from_its_gradient(monkeypatch):
     take_step = Learner.take_step
 
-    def with_nothing_to_learn(learner):
-        take_step(learner)
-        if learner.task_name == "clrs-minimum":
-            learner.optimiser.flat.gradient.zero_()
+    def processor(keep_step, keep_gradient, seed_of_noise):
+        """Train with noise in place of what `clrs-minimum` offers, of which only a part is kept."""
+        noise = torch.Generator().manual_seed(seed_of_noise)
 
-    (alone,) = shared(TASKS[:1], shared=False).cells
-    monkeypatch.setattr(Learner, "take_step", with_nothing_to_learn)
-    together, _ = shared().cells
-    expected = weights(alone, "processor")
-    torch.testing.assert_close(weights(together, "processor"), expected, atol=1e-3, rtol=0)
+        def with_noise(learner):
+            flat = learner.optimiser.flat
+            before = flat.weights.clone()
+            take_step(learner)
+            if learner.task_name == "clrs-minimum":
+                direction = 1e-3 * torch.randn(before.shape, generator=noise)
+                flat.weights.copy_(before + keep_step * direction)
+                flat.gradient.copy_(keep_gradient * direction)
+
+        monkeypatch.setattr(Learner, "take_step", with_noise)
+        return weights(shared(fresh=True).cells[0], "processor")
+
+    from_neither = processor(False, False, 0)
+    assert are_equal(processor(False, False, 1), from_neither)
+    assert not are_equal(processor(True, False, 0), from_neither)
+    assert not are_equal(processor(False, True, 0), from_neither)
 
 
 def test_the_order_of_the_tasks_does_not_matter_and_a_lost_cell_trains_them_all_again():
