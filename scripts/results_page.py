@@ -98,6 +98,7 @@ def blocks() -> dict[str, str]:
         "traces": traces_table(load("traces")),
         "traces_shifts": verdicts_table(load("traces")),
         "trace_curves": samples_table(load("trace-curves")),
+        "transfer": samples_table(load("transfer")),
         "search": splits_table(load("search"), winner_and_aligned, "gap [95%]", lead_of_aligned),
         "published": published_table(load("full")),
         "full": detailed_tables(load("full")),
