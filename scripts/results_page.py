@@ -82,6 +82,7 @@ def blocks() -> dict[str, str]:
         "theory": theory_table("matrix", "core-shifts", "curve"),
         "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs", "clrs-shared"),
         "triples_shifts": heat_maps(load("clrs")),
+        "shared_shifts": heat_maps(load("clrs-shared")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
         "sequences": joined_suite_table("sequences"),
         "sizes": splits_table(load("sizes"), all_rows, "most objects", score_at_largest_size),
