@@ -1,4 +1,4 @@
-# The verdicts on each core task's aligned architecture, and on its best rival in the default matrix.
+# Each core task's aligned architecture, and its best rival in the default matrix.
 pairings:
   maxdiff: [gnn-max, sorted-mlp]
   furthest-pair: [gnn-max, gnn-min]
@@ -8,4 +8,4 @@ pairings:
   shortest-path: [bellman-ford, gnn-min]
   max-degree: [gnn-sum, gin]
 reference: none
-shifts: true
+seeds: 3
