@@ -104,3 +104,18 @@ def test_the_ratio_of_samples_is_rounded_so_that_it_stays_true():
         cell("gnn", score, size=size) for size, score in ((100, 0.8), (1000, 1.0), (3999, 1.0))
     ]
     assert "gnn needs at least 12× fewer samples than mlp." in str(results(*cells, target=0.9))
+
+
+def test_curves_that_cross_together_need_about_as_many_samples():
+    scores = {100: 0.1, 1000: 0.8, 4000: 1.0}
+    cells = [cell(name, scores[size], size=size) for name in ("mlp", "gnn") for size in scores]
+    assert "gnn needs about as many samples as mlp." in str(results(*cells, target=0.9))
+
+
+def test_a_size_that_a_bisection_skipped_on_some_seeds_says_how_many_it_has():
+    cells = [cell("gnn", 1.0, seed, size=4000) for seed in (0, 1)]
+    cells += [cell("gnn", 0.1, seed, size=100) for seed in (0, 1)]
+    cells += [cell("gnn", 0.5, seed=0, size=1000)]
+    text = " ".join(str(results(*cells, target=0.9)).split())
+    assert "gnn 10.0 50.0 n=1 100.0 about" in text
+    assert "the mean of only that many seeds" in text

@@ -2,25 +2,32 @@
 
 from reasoning_bench.reporting.building.notes import NOT_ON_PAPER, legend_notes, score_notes
 from reasoning_bench.reporting.building.pictures import curve_picture
-from reasoning_bench.reporting.document import Column, Line, Section, Style, Table
+from reasoning_bench.reporting.document import Column, Line, Note, Section, Style, Table
+from reasoning_bench.reporting.summaries.comparisons import rows_of
 from reasoning_bench.reporting.summaries.curves import Curves
+from reasoning_bench.reporting.summaries.rows import Row
 from reasoning_bench.reporting.text import counted, percent
 from reasoning_bench.reporting.wording.findings import curve_findings
 from reasoning_bench.reporting.wording.labels import score_name
 from reasoning_bench.reporting.wording.marks import MARKS_WITHOUT_GAPS
-from reasoning_bench.reporting.wording.scores import needed_text, score_with_seeds
+from reasoning_bench.reporting.wording.scores import choices_suffix, needed_text, score_text
+
+FEWER_SEEDS = "A score with n= is the mean of only that many seeds."
 
 
 def curve_section(curves: Curves) -> Section:
     """Build the section of one task's sample curves."""
     steps = counted(curves.largest.budget.steps, "step")
+    notes = legend_notes(curves.points, MARKS_WITHOUT_GAPS)
+    if any(curves.lacks_seeds(row) for row in rows_of(curves.points)):
+        notes.append(Note(FEWER_SEEDS))
     return Section(
         title=curves.largest.task,
         caption=f"test {score_name(curves.largest)} (%) after {steps}",
         paragraphs=curve_findings(curves),
         pictures=[curve_picture(curves)],
         tables=[curve_table(curves)],
-        notes=legend_notes(curves.points, MARKS_WITHOUT_GAPS) + score_notes(curves.points),
+        notes=notes + score_notes(curves.points),
         media=NOT_ON_PAPER,
     )
 
@@ -33,11 +40,19 @@ def curve_table(curves: Curves) -> Table:
 
     lines = []
     for label in curves.labels:
-        scores = []
-        for point in curves.points:
-            row = point.row(label)
-            scores.append(score_with_seeds(point, row, "test") if row else "")
-        lines.append(Line.of(label, *scores, needed_text(curves.needed(label))))
+        rows = [point.row(label) for point in curves.points]
+        scores = [_score(curves, row) if row else "" for row in rows]
+        choices = [choices_suffix(row) for row in rows if row and row.done]
+        heading = label + choices[-1] if choices else label
+        lines.append(Line.of(heading, *scores, needed_text(curves.needed(label))))
     baselines = [percent(point.baseline("test")) for point in curves.points]
     lines.append(Line.of("baseline", *baselines, "", style=Style.FAINT))
     return Table(columns, [lines])
+
+
+def _score(curves: Curves, row: Row) -> str:
+    """Write a score, and its number of seeds if it lacks some, as it may in a bisection."""
+    text = score_text(row, "test")
+    if curves.lacks_seeds(row) and not row.lacks_seeds("test"):
+        text += f" n={len(row.done)}"
+    return text

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reasoning_bench.reporting.summaries.cells import settings
 from reasoning_bench.reporting.summaries.comparisons import Comparison, rows_of
+from reasoning_bench.reporting.summaries.rows import Row
 from reasoning_bench.reporting.summaries.statistics import (
     Interval,
     Needed,
@@ -49,6 +50,11 @@ class Curves:
     def reference_label(self) -> str:
         """The architecture that ratios are measured from, or "" if there is none."""
         return self.largest.reference_label
+
+    def lacks_seeds(self, row: Row) -> bool:
+        """Tell whether a row has a score, but on fewer seeds than another of these curves."""
+        most_seeds = max(len(other.done) for other in rows_of(self.points))
+        return 0 < len(row.done) < most_seeds
 
     def intervals(self, label: str) -> dict[int, Interval | None]:
         """Return an architecture's test accuracy at each size at which it ran."""

@@ -9,6 +9,7 @@ from reasoning_bench.reporting.summaries.statistics import Interval, RatioBound
 from reasoning_bench.reporting.text import points, rounded_percent
 from reasoning_bench.reporting.wording.scores import ends_text, needed_text
 
+AS_MANY = "about as many"
 INVERSE_BOUNDS: dict[RatioBound, RatioBound] = {
     "about": "about",
     "at least": "at most",
@@ -182,7 +183,9 @@ def _ratio_finding(curves: Curves, label: str) -> str:
         own = needed_text(curves.needed(label))
         theirs = needed_text(curves.needed(reference))
         return f"These sizes give no ratio between {label} ({own}) and {reference} ({theirs})."
-    return f"{label} needs {times_text(times, bound)} samples than {reference}."
+    amount = times_text(times, bound)
+    conjunction = "as" if amount == AS_MANY else "than"
+    return f"{label} needs {amount} samples {conjunction} {reference}."
 
 
 def times_text(times: float, bound: RatioBound) -> str:
@@ -193,6 +196,8 @@ def times_text(times: float, bound: RatioBound) -> str:
         times = 1 / times
         bound = INVERSE_BOUNDS[bound]
     shown = _rounded_ratio(times, bound)
+    if shown == 1 and bound == "about":
+        return AS_MANY
     return f"{bound} {shown:g}× {direction}"
 
 
