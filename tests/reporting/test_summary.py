@@ -119,3 +119,11 @@ def test_a_size_that_a_bisection_skipped_on_some_seeds_says_how_many_it_has():
     text = " ".join(str(results(*cells, target=0.9)).split())
     assert "gnn 10.0 50.0 n=1 100.0 about" in text
     assert "the mean of only that many seeds" in text
+
+
+def test_a_bisected_curve_gives_the_tuned_values_once():
+    cells = [cell("mlp", 0.1, size=4000, suggested={"layers": 2})]
+    cells += [cell("gnn", 1.0, size=size, suggested={"layers": 3}) for size in (100, 1000, 4000)]
+    text = str(results(*cells, target=0.9))
+    assert text.count("gnn has layers=3") == 1
+    assert text.count("mlp has layers=2") == 1

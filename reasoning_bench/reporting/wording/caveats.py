@@ -43,16 +43,18 @@ def about_metrics(comparisons: Sequence[Comparison]) -> list[str]:
 
 def about_tuning(comparisons: Sequence[Comparison]) -> list[str]:
     """Say what the tasks' suggestions made of each architecture."""
-    lines = []
+    clauses_by_task: dict[str, list[str]] = {}
     for comparison in comparisons:
-        clauses = []
         for row in comparison.rows:
             if row.done and row.suggested:
                 values = syntax.write("", row.suggested).lstrip(":")
+                clauses = clauses_by_task.setdefault(comparison.task, [])
                 clauses.append(f"{row.label} has {values}")
-        if clauses:
-            lines.append(f"Tuned for {comparison.task}: {'; '.join(clauses)}.")
-    return _distinct(lines)
+
+    lines = []
+    for task, clauses in clauses_by_task.items():
+        lines.append(f"Tuned for {task}: {'; '.join(_distinct(clauses))}.")
+    return lines
 
 
 def about_training(comparisons: Sequence[Comparison]) -> list[str]:
