@@ -34,7 +34,7 @@ from reasoning_bench.reporting.wording.labels import budget_text, row_heading
 from reasoning_bench.reporting.wording.marks import MARKS_WITHOUT_GAPS, marked
 from reasoning_bench.reporting.wording.scores import gap_text, score_text
 from reasoning_bench.reporting.wording.verdicts import verdict_text
-from reasoning_bench.store.record import PASS_MARK, Record
+from reasoning_bench.store.record import Record
 from reasoning_bench.store.study import read_study
 from scripts.clrs_picture import clrs_picture
 from scripts.leaderboard import published_scores
@@ -79,7 +79,7 @@ def filled(page: str) -> str:
 def blocks() -> dict[str, str]:
     """Write every block, by its name."""
     return {
-        "theory": theory_table("matrix", "core-shifts", "curve"),
+        "theory": theory_table("theory"),
         "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs", "clrs-shared"),
         "triples_shifts": heat_maps(load("clrs")),
         "shared_shifts": heat_maps(load("clrs-shared")),
@@ -92,10 +92,10 @@ def blocks() -> dict[str, str]:
         "paths_salsa": with_provenance(heat_maps(load("paths-salsa")), load("paths-salsa")),
         "paths_ablations": verdicts_table(load("paths-ablations")),
         "clrs_shifts": with_provenance(heat_maps(load("clrs-shifts")), load("clrs-shifts")),
-        "core_shifts": verdicts_table(load("core-shifts")),
+        "core_shifts": verdicts_table(those_with_shifts(load("theory"))),
         "matrix": splits_table(load("matrix"), aligned_and_rivals, "gap [95%]", lead_of_aligned),
         "ablations": splits_table(load("ablations"), all_rows, "change [95%]", change_by_ablation),
-        "curve": samples_table(load("curve")),
+        "core_samples": samples_table(load("theory")),
         "traces": traces_table(load("traces")),
         "traces_shifts": verdicts_table(load("traces")),
         "trace_curves": samples_table(load("trace-curves")),
@@ -162,9 +162,9 @@ def texts_by_column(table: Table) -> list[list[str]]:
     return columns
 
 
-def theory_table(*names: str) -> str:
-    """Give the verdict on the theory, as `report` does for these studies."""
-    results = rb.report(*(STUDIES / f"{name}.jsonl" for name in names))
+def theory_table(name: str) -> str:
+    """Give the verdict on the theory, as `report` does for a study."""
+    results = rb.report(STUDIES / f"{name}.jsonl")
     summary = results._summary
     section = theory_section(summary.theory_tests, summary.main_comparisons)
     (table,) = section.tables
@@ -261,17 +261,21 @@ def heat_maps(study: Study) -> str:
     return "\n\n".join([*parts, " ".join(section.paragraphs)])
 
 
+def those_with_shifts(study: Study) -> Study:
+    """Leave out the comparisons that are only points of a curve."""
+    return [each for each in study if any(row.splits_to_pass for row in each.rows)]
+
+
 def verdicts_table(study: Study) -> str:
-    """Show each row's verdict, with its exact on each split that it fails."""
+    """Show each row's verdict, with its mean exact on each split that any seed fails."""
     lines = [["task", "architecture", "division", "verdict", "exact where it fails"]]
     for comparison in study:
         task = comparison.task
         for row in sorted(comparison.rows, key=lambda row: not row.is_aligned):
             failures = []
             for split in row.splits_to_pass:
-                exact = row.exact(split)
-                if exact is None or exact < PASS_MARK:
-                    failures.append(f"{split} {percent(exact)}")
+                if not all(cell.passes(split) for cell in row.done):
+                    failures.append(f"{split} {percent(row.exact(split))}")
             label = row_heading(comparison, row)
             lines.append([task, label, row.division, verdict_text(row), ", ".join(failures)])
             task = ""  # only its first row names a task
