@@ -5,12 +5,11 @@ from reasoning_bench.reporting.building.pictures import curve_picture
 from reasoning_bench.reporting.document import Column, Line, Note, Section, Style, Table
 from reasoning_bench.reporting.summaries.comparisons import rows_of
 from reasoning_bench.reporting.summaries.curves import Curves
-from reasoning_bench.reporting.summaries.rows import Row
 from reasoning_bench.reporting.text import counted, percent
 from reasoning_bench.reporting.wording.findings import curve_findings
 from reasoning_bench.reporting.wording.labels import score_name
 from reasoning_bench.reporting.wording.marks import MARKS_WITHOUT_GAPS
-from reasoning_bench.reporting.wording.scores import choices_suffix, needed_text, score_text
+from reasoning_bench.reporting.wording.scores import choices_suffix, counted_score, needed_text
 
 FEWER_SEEDS = "A score with n= is the mean of only that many seeds."
 
@@ -41,18 +40,12 @@ def curve_table(curves: Curves) -> Table:
     lines = []
     for label in curves.labels:
         rows = [point.row(label) for point in curves.points]
-        scores = [_score(curves, row) if row else "" for row in rows]
+        scores = [
+            counted_score(row, "test", curves.lacks_seeds(row)) if row else "" for row in rows
+        ]
         choices = [choices_suffix(row) for row in rows if row and row.done]
         heading = label + choices[-1] if choices else label
         lines.append(Line.of(heading, *scores, needed_text(curves.needed(label))))
     baselines = [percent(point.baseline("test")) for point in curves.points]
     lines.append(Line.of("baseline", *baselines, "", style=Style.FAINT))
     return Table(columns, [lines])
-
-
-def _score(curves: Curves, row: Row) -> str:
-    """Write a score, and its number of seeds if it lacks some, as it may in a bisection."""
-    text = score_text(row, "test")
-    if curves.lacks_seeds(row) and not row.lacks_seeds("test"):
-        text += f" n={len(row.done)}"
-    return text

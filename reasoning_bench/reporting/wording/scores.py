@@ -27,11 +27,17 @@ def score_text(row: Row, split: str) -> str:
     return text
 
 
+def counted_score(row: Row, split: str, with_count: bool) -> str:
+    """Write a row's score, and if asked its number of seeds, unless the score gives that itself."""
+    text = score_text(row, split)
+    if with_count and row.done and not row.lacks_seeds(split):
+        text += f" n={len(row.done)}"
+    return text
+
+
 def score_with_seeds(comparison: Comparison, row: Row, split: str) -> str:
     """Write a row's score, its number of seeds if the rows differ in that, and its choices."""
-    text = score_text(row, split)
-    if comparison.has_uneven_seeds and row.done and not row.lacks_seeds(split):
-        text += f" n={len(row.done)}"
+    text = counted_score(row, split, comparison.has_uneven_seeds)
     if row.done:
         text += choices_suffix(row)
     return text
