@@ -305,19 +305,8 @@ def samples_table(study: Study) -> str:
 
 def published_table(study: Study) -> str:
     """Show every pairing that has a published figure, and each task's aligned architecture."""
-    lines = [
-        [
-            "task",
-            "architecture",
-            "division",
-            "published (open)",
-            "ours [95%]",
-            "ours is",
-            "epochs",
-            "time",
-            "version",
-        ]
-    ]
+    scores = ["published (open)", "ours [95%]", "ours is"]
+    lines = [["task", "architecture", "division", *scores, "epochs", "time"]]
     for comparison in study:
         for row in comparison.rows:
             if row.published() or row.is_aligned:
@@ -350,7 +339,6 @@ def published_line(comparison: Comparison, row: Row) -> list[str]:
         verdict,
         f"{epochs:.0f}",
         duration(row.seconds),
-        row.first.machine.versions["reasoning-bench"],
     ]
 
 
