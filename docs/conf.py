@@ -25,5 +25,7 @@ autodoc_preserve_defaults = True
 napoleon_use_ivar = True
 
 html_theme = "furo"
+html_static_path = ["site.css"]
+html_css_files = ["site.css"]
 html_title = project
 html_show_copyright = False
