@@ -21,7 +21,7 @@ from ._shared import (
 
 @dataclass(frozen=True)
 class GIN(rb.Architecture):
-    """`h[u] = MLP((1 + eps) h[u] + sum over v of h[v])`: a message does not know its receiver.
+    """Adds the states of an object's neighbours to its own, and passes the sum through an MLP.
 
     Args:
         layers: The number of rounds of message passing, each with its own weights.

@@ -21,7 +21,7 @@ def curve_section(curves: Curves) -> Section:
     if any(curves.lacks_seeds(row) for row in rows_of(curves.points)):
         notes.append(Note(FEWER_SEEDS))
     return Section(
-        title=curves.largest.task,
+        title=f"Samples on {curves.largest.task}",
         caption=f"test {score_name(curves.largest)} (%) after {steps}",
         paragraphs=curve_findings(curves),
         pictures=[curve_picture(curves)],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -57,9 +58,11 @@ def heat_map(comparisons: Sequence[Comparison], remarks: Sequence[str] = ()) -> 
 
 
 def _write_score(axes: Axes, x: int, y: int, text: str, colour: str, is_bold: bool) -> None:
-    two_lines = text.replace(" ", "\n", 1)
-    weight = "bold" if is_bold else "normal"
-    axes.text(x, y, two_lines, ha="center", va="center", color=colour, weight=weight)
+    score, _, detail = text.partition(" ")
+    write = partial(axes.text, x, y, ha="center", color=colour)
+    write(score, va="bottom" if detail else "center", weight="bold" if is_bold else "normal")
+    if detail:
+        write(detail.replace(" ", "\n", 1), va="top", fontsize=6)
 
 
 def _text_colour(score: float | None) -> str:
