@@ -80,7 +80,7 @@ def blocks() -> dict[str, str]:
     """Write every block, by its name."""
     return {
         "theory": theory_table("theory"),
-        "clrs": joined_suite_table("clrs-reference", "clrs-settle", "clrs", "clrs-shared"),
+        "clrs": joined_suite_table("clrs-shifts", "clrs-settle", "clrs", "clrs-shared"),
         "triples_shifts": heat_maps(load("clrs")),
         "shared_shifts": heat_maps(load("clrs-shared")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
@@ -91,7 +91,7 @@ def blocks() -> dict[str, str]:
         "paths": with_provenance(heat_maps(load("paths")), load("paths")),
         "paths_salsa": with_provenance(heat_maps(load("paths-salsa")), load("paths-salsa")),
         "paths_ablations": verdicts_table(load("paths-ablations")),
-        "clrs_shifts": with_provenance(heat_maps(load("clrs-shifts")), load("clrs-shifts")),
+        "clrs_shifts": heat_maps(load("clrs-shifts")),
         "core_shifts": verdicts_table(those_with_shifts(load("theory"))),
         "matrix": splits_table(load("matrix"), aligned_and_rivals, "gap [95%]", lead_of_aligned),
         "ablations": splits_table(load("ablations"), all_rows, "change [95%]", change_by_ablation),

@@ -87,7 +87,7 @@ def test_an_unknown_focus_is_refused(study):
 
 @needs("pdflatex")
 def test_the_table_of_24_tasks_fits_its_page_and_credits_its_sources():
-    studies = [ROOT / f"docs/results/{name}.jsonl" for name in ("clrs-reference", "clrs-quick")]
+    studies = [ROOT / f"docs/results/{name}.jsonl" for name in ("clrs-shifts", "clrs")]
     (path,) = rb.report(*studies).save("t.tex")
     table, _, caption = path.read_text().partition(r"\caption{%")
     assert "Triplet-GMPNN (open) is by Ibarz et al. (LoG 2022), and its figures are from" in caption

@@ -177,7 +177,7 @@ def test_a_tasks_own_scale_is_fractional_and_its_verdicts_are_yes_or_no():
 
 
 def test_the_stored_clrs_cells_show_their_gaps():
-    studies = [ROOT / f"docs/results/clrs-{name}.jsonl" for name in ("quick", "reference")]
+    studies = sorted((ROOT / "tests/store/studies-of-0.2.0").glob("clrs-*.jsonl"))
     found = rb.report(*studies, reference="gnn-recurrent")
     (gap,) = (gap for gap in found.gaps if gap["task"] == "clrs-bellman-ford")
     # A plain paired interval is from -1.68 to -1.05 points.

@@ -175,8 +175,12 @@ def test_a_division_refuses_an_architecture_that_is_not_in_it():
 
 @pytest.mark.parametrize(
     ("study", "expected"),
-    [("clrs-reference", "tuned"), ("clrs-quick", "open"), ("sequences", "fixed")],
+    [
+        ("tests/store/studies-of-0.2.0/clrs-reference.jsonl", "tuned"),
+        ("tests/store/studies-of-0.2.0/clrs-quick.jsonl", "open"),
+        ("docs/results/sequences.jsonl", "fixed"),
+    ],
 )
 def test_a_cell_of_an_earlier_release_gets_the_division_that_it_would_have_had(study, expected):
-    cells = rb.report(ROOT / f"docs/results/{study}.jsonl").cells
+    cells = rb.report(ROOT / study).cells
     assert {cell["division"] for cell in cells} == {expected}
