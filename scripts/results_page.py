@@ -101,7 +101,7 @@ def blocks() -> dict[str, str]:
         "trace_curves": samples_table(load("trace-curves")),
         "transfer": samples_table(load("transfer")),
         "search": splits_table(load("search"), winner_and_aligned, "gap [95%]", lead_of_aligned),
-        "published": published_table(load("full")),
+        "published": published_table([*load("full"), *load("longer")]),
         "full": detailed_tables(load("full")),
     }
 
