@@ -1,4 +1,5 @@
 import gc
+import sys
 
 import pytest
 import torch
@@ -27,8 +28,9 @@ def pytest_collection_finish():
 
 @pytest.fixture(autouse=True)
 def empty_folder(tmp_path, monkeypatch):
-    """Every test works in a folder of its own."""
+    """Every test works in a folder of its own, from which no later test can import."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path])  # loading a plugin adds its folder
 
 
 @pytest.fixture

@@ -111,6 +111,7 @@ def test_the_gallery_shows_every_task():
         assert ANSWER.lower().encode() in render(gallery.picture(name), "svg")
 
 
+@pytest.mark.slow
 def test_the_example_plugins_pass_check():
     found = rb.check(
         files=[EXAMPLES / name for name in ("median.py", "reachable.py", "bfs.py", "gat.py")]

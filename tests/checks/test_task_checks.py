@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from helpers import MEDIAN, built_in, cli, cli_json, write
+from helpers import MEDIAN, built_in, cli, cli_json, core, write
 
 import reasoning_bench as rb
 from reasoning_bench.checks.run_checks import run_checks
@@ -207,9 +207,10 @@ def test_task_warnings(suspect, check):
 
 
 @pytest.mark.slow
-def test_every_built_in_task_passes():
-    """The architectures are checked in tests/architectures."""
-    names = built_in("tasks")
+@pytest.mark.parametrize("is_core", [True, pytest.param(False, marks=pytest.mark.long)])
+def test_every_built_in_task_passes(is_core):
+    """The architectures are checked in tests/architectures. CI pins the data of every task."""
+    names = [name for name in built_in("tasks") if (name in core("tasks")) == is_core]
     report = cli_json("check", *(f"--task={name}" for name in names))
     assert len(report["checked"]) == len(names)
     for finding in report["findings"]:

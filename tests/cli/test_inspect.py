@@ -10,6 +10,7 @@ from reasoning_bench.reporting.inspecting.pen import WRONG
 SMOKE = {"preset": "smoke", "device": "cpu", "quiet": True, "reference": "none"}
 
 
+@pytest.mark.slow
 def test_it_shows_the_smallest_wrong_problems_with_the_truth():
     split = rb.dataset("shortest-path", "test", preset="smoke")
     sizes, predictions = split.problems.sizes, split.answers.astype(float)
@@ -40,6 +41,7 @@ def test_it_agrees_with_the_stored_cell_and_draws_its_mistakes(task, no_workers)
     assert max(map(len, str(found).splitlines())) <= 100
 
 
+@pytest.mark.slow
 def test_values_without_weights_can_be_changed(no_workers):
     rb.run("shortest-path", "bellman-ford", **SMOKE)
     stored, changed = (rb.inspect("shortest-path", f"bellman-ford{x}") for x in ("", ":rounds=1"))

@@ -11,6 +11,7 @@ from reasoning_bench.data.task_calls import example_problems
 SMOKE = {"preset": "smoke", "device": "cpu", "quiet": True}
 
 
+@pytest.mark.slow
 def test_test_sizes_are_scored_from_stored_weights_and_drawn(no_workers):
     options = {"reference": "mlp:width=8", **SMOKE}
     rb.run("shortest-path", "bellman-ford", **options)

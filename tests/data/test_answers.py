@@ -115,6 +115,7 @@ def test_pyg_does_not_shift_an_output_that_is_called_index():
     assert Batch.from_data_list(rb.pyg_data("file:path=data.npz", 3)).y_index.tolist() == [1, 1, 1]
 
 
+@pytest.mark.slow
 def test_check_renumbers_pointers_and_finds_a_tie_settled_by_position():
     @dataclass(frozen=True)
     class FirstLargest(AnyLargest):
@@ -223,6 +224,7 @@ def test_answers_along_edges_cost_no_more_than_the_edges():
 
 
 @pytest.mark.page
+@pytest.mark.slow
 def test_a_curve_and_a_search_take_any_answer(no_workers):
     assert rb.curve(Order, "gnn-max", sizes=[32, 64], **SMOKE).samples_needed
     results = rb.search(Order, "deepsets", trials=1, seeds=1, **SMOKE)

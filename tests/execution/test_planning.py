@@ -133,6 +133,7 @@ def test_a_curve_gives_every_size_the_same_steps_and_test_set(tiny, no_workers):
     assert default_sizes(50_000) == [500, 1000, 2000, 5000, 10_000, 20_000, 50_000]
 
 
+@pytest.mark.slow
 def test_a_bisection_finds_what_the_whole_curve_does_with_fewer_cells(no_workers):
     options = {"preset": "smoke", "quiet": True, "seeds": 2, "target": 0.8}
     options |= {"recipe": {"steps": 150, "train_size": 1000}, "sizes": [2, 5, 10, 100, 300, 1000]}

@@ -126,6 +126,7 @@ def test_the_order_of_the_tasks_does_not_matter_and_a_lost_cell_trains_them_all_
     assert all(map(are_equal, before, map(weights, again)))
 
 
+@pytest.mark.slow
 def test_it_stands_beside_its_specialist_and_can_be_shifted_and_inspected():
     results = shared(reference="min-rounds", shifts=True)
     assert [cell["architecture"] for cell in results.cells[:2]] == [
@@ -158,6 +159,7 @@ def test_a_weight_whose_size_depends_on_the_task_is_named():
     assert bfs["recipe"]["lr"] == minimum["recipe"]["lr"]  # though each task suggests its own
 
 
+@pytest.mark.slow
 def test_each_task_has_its_own_diagonal_gains_in_triples():
     first, second = shared(architecture="triples:width=16,paths=false").cells
     gains = "encoder.diagonal_gains"

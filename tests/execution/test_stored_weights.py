@@ -52,6 +52,7 @@ def test_on_its_own_task_it_keeps_its_encoding():
     assert second["training"]["encoding"] == first["training"]["encoding"]
 
 
+@pytest.mark.slow
 def test_another_file_is_another_task():
     for seed in (0, 1):
         invoke(
@@ -67,6 +68,7 @@ def test_another_file_is_another_task():
     assert "from all the weights" in str(same) and "from the processor" in str(other)
 
 
+@pytest.mark.slow
 def test_two_sources_of_one_name_keep_a_row_each(source):
     other = cell_of("clrs-minimum", "triples:width=16", out="old", seeds=[1])
     write("configs/one.yaml", f"{{init: ../{source['path']}, freeze: true}}")
@@ -87,6 +89,7 @@ def test_on_another_task_it_takes_the_processor_and_can_freeze_it(source, caplog
     assert "It starts from the processor of clrs-minimum" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_new_cell_does_without_the_old_and_is_known_by_its_weights(source):
     cell = cell_of("clrs-sorting", init=source)
     shutil.move("old", "moved")
@@ -107,6 +110,7 @@ def test_a_curve_sets_it_against_the_same_network_from_nothing(source):
     assert transferred["architecture"] == "triples:width=16 (from clrs-minimum)"
 
 
+@pytest.mark.slow
 def test_a_shared_processor_can_be_started_from_and_can_start_from_one(source):
     tasks = ["clrs-sorting", "clrs-quickselect"]
     first, _ = rb.matrix(tasks, init=source, freeze=True, shared=True, **QUICK).cells
@@ -155,6 +159,7 @@ def test_a_trained_network_predicts_and_gives_its_program():
         rb.load_model("trained-paths")
 
 
+@pytest.mark.slow
 def test_a_trained_network_is_shifted_and_inspected_without_training():
     before = {path: path.stat().st_mtime for path in TRAINED.glob("*/**/*") if path.is_file()}
     arguments = ["--arch=trained-paths", "--task=clrs-bfs"]

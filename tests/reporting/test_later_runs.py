@@ -77,6 +77,7 @@ def means(report):
     return {tuple(mean[key] for key in keys) for mean in report.to_json()["suites"]}
 
 
+@pytest.mark.slow
 def test_no_later_run_changes_a_stored_suite():
     stored = rb.matrix(suite="duo", seeds=2, **OPTIONS)
     for name, run_later in LATER.items():

@@ -33,6 +33,7 @@ def test_the_last_round_holds_the_answer_that_was_scored():
     assert len(found.rounds["each"]) == found.rounds["steps"]
 
 
+@pytest.mark.slow
 def test_the_picture_has_the_answer_and_every_variable_at_every_round():
     rb.run(EveryKind(3), OneRound, recipe={"traces": "fed", "true_steps": True}, **OPTIONS)
     found = rb.inspect(EveryKind(3), OneRound, split="test", up_to=0)

@@ -122,6 +122,7 @@ def test_the_clrs_suite_runs_and_reads_well_in_100_columns():
     assert "not comparable" not in text
 
 
+@pytest.mark.slow
 def test_the_sequences_suite_runs_with_one_data_set_in_memory_at_a_time(no_workers, monkeypatch):
     held = []
     release = DatasetCache.release

@@ -34,6 +34,7 @@ class Backwards(Walk):
             yield state | {"seen": ~state["seen"]}
 
 
+@pytest.mark.slow
 def test_a_strangers_round_learns_the_steps_and_when_to_stop():
     cell = cell_of(traces="fed", steps=300, lr=0.01)
     assert cell["metrics"]["test"]["traces"]["seen"] > 0.95
@@ -93,6 +94,7 @@ def test_the_states_reach_the_weights_only_by_their_loss_or_by_forcing(recipe, d
 
 
 @pytest.mark.parametrize("architecture", [OneRound, "triples:width=16", "bellman-ford"])
+@pytest.mark.slow
 def test_every_kind_of_variable_is_decoded_and_fed(architecture):
     cell = cell_of(EveryKind, architecture, traces="fed", teacher_forcing=0.5)
     assert cell["status"] == "done", cell["reason"]
@@ -100,6 +102,7 @@ def test_every_kind_of_variable_is_decoded_and_fed(architecture):
 
 
 @pytest.mark.parametrize("architecture", ["gnn-recurrent:width=16", "triples:width=16"])
+@pytest.mark.slow
 def test_an_answer_does_not_depend_on_its_batch_or_its_padding(architecture):
     cell = cell_of(EveryKind, architecture, traces="fed")
     model = rb.load_model(cell, plugins=[EveryKind])
