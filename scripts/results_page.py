@@ -43,6 +43,7 @@ DOCS = Path(__file__).parents[1] / "docs"
 PAGES = (DOCS / "results.md", DOCS / "tables.md", DOCS.parent / "README.md")
 STUDIES = DOCS / "results"
 GENERATED_BLOCK = re.compile(r"<!-- generated: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
+CLRS_STUDIES = ("clrs-shifts", "clrs-settle", "clrs", "clrs-shared", "clrs-shared-longer")
 HARDER_SPLITS = ("more-objects", "larger-values")
 # The order of docs/tasks.md, in which each task asks for more structure than the one before.
 TASK_ORDER = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILINE)
@@ -80,7 +81,7 @@ def blocks() -> dict[str, str]:
     """Write every block, by its name."""
     return {
         "theory": theory_table("theory"),
-        "clrs": joined_suite_table("clrs-shifts", "clrs-settle", "clrs", "clrs-shared"),
+        "clrs": joined_suite_table(*CLRS_STUDIES),
         "triples_shifts": heat_maps(load("clrs")),
         "shared_shifts": heat_maps(load("clrs-shared")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
@@ -172,7 +173,7 @@ def theory_table(name: str) -> str:
 
 
 def joined_suite_table(*names: str) -> str:
-    """Join several studies of a suite in one table, in which a column names its study's preset."""
+    """Join several studies of a suite in one table, in which a column names its study's budget."""
     our_columns = []
     sources = []
     for name in names:
@@ -180,8 +181,10 @@ def joined_suite_table(*names: str) -> str:
         (suite,), _ = suites_of(study)
         task_column, *columns = texts_by_column(suite_table(suite))
         architectures = len(suite.means)
+        overrides = [f"{key}={value}" for key, value in (suite.budget.overrides or {}).items()]
+        budget = " ".join([suite.budget.preset, *overrides])
         for heading, *scores in columns[:architectures]:
-            our_columns.append([f"{heading} {suite.budget.preset}", *scores])
+            our_columns.append([f"{heading} {budget}", *scores])
         # The baseline and the published scores are shown once, as the last study has them.
         other_columns = columns[architectures:]
         details = about_origin(study).removesuffix(".")
