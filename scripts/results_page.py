@@ -34,6 +34,7 @@ from reasoning_bench.reporting.wording.labels import budget_text, row_heading
 from reasoning_bench.reporting.wording.marks import MARKS_WITHOUT_GAPS, marked
 from reasoning_bench.reporting.wording.scores import gap_text, score_text
 from reasoning_bench.reporting.wording.verdicts import verdict_text
+from reasoning_bench.specs import syntax
 from reasoning_bench.store.record import Record
 from reasoning_bench.store.study import read_study
 from scripts.clrs_picture import clrs_picture
@@ -181,8 +182,8 @@ def joined_suite_table(*names: str) -> str:
         (suite,), _ = suites_of(study)
         task_column, *columns = texts_by_column(suite_table(suite))
         architectures = len(suite.means)
-        overrides = [f"{key}={value}" for key, value in (suite.budget.overrides or {}).items()]
-        budget = " ".join([suite.budget.preset, *overrides])
+        overrides = suite.budget.overrides or {}
+        budget = syntax.write(suite.budget.preset, overrides).replace(":", " ", 1)
         for heading, *scores in columns[:architectures]:
             our_columns.append([f"{heading} {budget}", *scores])
         # The baseline and the published scores are shown once, as the last study has them.
