@@ -1,6 +1,6 @@
 """CPU kernels for relaxation, where the width is a multiple of `LANES`.
 
-They take one graph at a time, and within it one vector of channels across all its edges.
+They take one graph at a time, so that its states stay in the cache.
 """
 
 import numpy as np
@@ -30,13 +30,14 @@ def relax_forward(
     slots = edges.shape[1]
     signs = splat(sign)
     for b in range(problems):
-        for c in range(0, width, LANES):
-            for u in range(objects):
+        for u in range(objects):
+            for c in range(0, width, LANES):
                 store(out, (b, u, c), load(kept, (b, u, c)))
-            for slot in range(slots):
-                if edge_mask[b, slot]:
-                    v = edges[b, slot, 0]
-                    u = edges[b, slot, 1]
+        for slot in range(slots):
+            if edge_mask[b, slot]:
+                v = edges[b, slot, 0]
+                u = edges[b, slot, 1]
+                for c in range(0, width, LANES):
                     offer = load(sent, (b, v, c)) + load(cost, (b, slot, c))
                     best = load(out, (b, u, c))
                     if sign == SUM:
