@@ -118,7 +118,16 @@ def test_a_size_that_a_bisection_skipped_on_some_seeds_says_how_many_it_has():
     cells += [cell("gnn", 0.5, seed=0, size=1000)]
     text = " ".join(str(results(*cells, target=0.9)).split())
     assert "gnn 10.0 50.0 n=1 100.0 about" in text
-    assert "the mean of only that many seeds" in text
+    assert text.count("n= its seeds") == 1
+
+
+def test_a_curve_whose_rows_differ_in_seeds_explains_the_count_once():
+    cells = [cell(name, 1.0, seed, size=4000) for name in ("gnn", "mlp") for seed in (0, 1)]
+    cells += [cell("gnn", 0.5, seed, size=100) for seed in (0, 1)]
+    cells += [cell("mlp", 0.1, seed=0, size=100)]
+    text = " ".join(str(results(*cells, target=0.9)).split())
+    assert "mlp 10.0 n=1" in text
+    assert text.count("n= ") == 1
 
 
 def test_a_bisected_curve_gives_the_tuned_values_once():

@@ -8,18 +8,22 @@ from reasoning_bench.reporting.summaries.curves import Curves
 from reasoning_bench.reporting.text import counted, percent
 from reasoning_bench.reporting.wording.findings import curve_findings
 from reasoning_bench.reporting.wording.labels import score_name
-from reasoning_bench.reporting.wording.marks import MARKS_WITHOUT_GAPS
+from reasoning_bench.reporting.wording.marks import (
+    MARKS_WITHOUT_GAPS,
+    SEED_COUNT,
+    shows_seed_counts,
+)
 from reasoning_bench.reporting.wording.scores import choices_suffix, counted_score, needed_text
-
-FEWER_SEEDS = "A score with n= is the mean of only that many seeds."
 
 
 def curve_section(curves: Curves) -> Section:
     """Build the section of one task's sample curves."""
     steps = counted(curves.largest.budget.steps, "step")
     notes = legend_notes(curves.points, MARKS_WITHOUT_GAPS)
-    if any(curves.lacks_seeds(row) for row in rows_of(curves.points)):
-        notes.append(Note(FEWER_SEEDS))
+    lacks_seeds = any(curves.lacks_seeds(row) for row in rows_of(curves.points))
+    is_in_legend = any(shows_seed_counts(point) for point in curves.points)
+    if lacks_seeds and not is_in_legend:
+        notes.append(Note(SEED_COUNT))
     return Section(
         title=f"Samples on {curves.largest.task}",
         caption=f"test {score_name(curves.largest)} (%) after {steps}",

@@ -28,6 +28,7 @@ ROW_MARKS = (ALIGNED, UNTUNED, OWN_TRAINING, ELSEWHERE)  # they qualify an archi
 SCORE_MARKS = (IMPROVING, PARTIAL)  # they qualify its score
 ALL_MARKS = (*ROW_MARKS, *SCORE_MARKS)
 MARKS_WITHOUT_GAPS = (OWN_TRAINING, ELSEWHERE, *SCORE_MARKS)  # the other two only qualify a gap
+SEED_COUNT = "n= its seeds"
 
 
 def symbols(row: Row, marks: Sequence[Mark] = ROW_MARKS) -> str:
@@ -62,7 +63,8 @@ def _shows_exact_anywhere(comparison: Comparison) -> bool:
     return shows_exact(comparison, comparison.test_splits_and_shifts)
 
 
-def _shows_seed_counts(comparison: Comparison) -> bool:
+def shows_seed_counts(comparison: Comparison) -> bool:
+    """Say whether some score of a comparison comes with its number of seeds."""
     for row in comparison.rows:
         if any(row.lacks_seeds(split) for split in comparison.test_splits_and_shifts):
             return True
@@ -76,8 +78,8 @@ def legend(comparisons: Sequence[Comparison], marks: Sequence[Mark] = ALL_MARKS)
     for mark in marks:
         if any(mark.applies_to(row) for row in rows):
             meanings.append(f"{mark.symbol} {mark.meaning}")
-    if any(_shows_seed_counts(comparison) for comparison in comparisons):
-        meanings.append("n= its seeds")
+    if any(shows_seed_counts(comparison) for comparison in comparisons):
+        meanings.append(SEED_COUNT)
     if any(_shows_exact_anywhere(comparison) for comparison in comparisons):
         meanings.append("( ) exact: the share of problems that are wholly right")
     return meanings
