@@ -84,7 +84,7 @@ def blocks() -> dict[str, str]:
         "theory": theory_table("theory"),
         "clrs": joined_suite_table(*CLRS_STUDIES),
         "triples_shifts": heat_maps(load("clrs")),
-        "shared_shifts": heat_maps(load("clrs-shared")),
+        "shared_shifts": heat_maps(load("clrs-shared-longer")),
         "triples_ablations": verdicts_table(load("triples-ablations")),
         "sequences": joined_suite_table("sequences"),
         "sizes": splits_table(load("sizes"), all_rows, "most objects", score_at_largest_size),
