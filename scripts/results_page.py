@@ -102,6 +102,7 @@ def blocks() -> dict[str, str]:
         "traces_shifts": verdicts_table(load("traces")),
         "trace_curves": samples_table(load("trace-curves")),
         "transfer": samples_table(load("transfer")),
+        "transfer_low_rate": samples_table(load("transfer-low-rate")),
         "search": splits_table(load("search"), winner_and_aligned, "gap [95%]", lead_of_aligned),
         "published": published_table([*load("full"), *load("longer")]),
         "full": detailed_tables(load("full")),
