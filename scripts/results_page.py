@@ -6,7 +6,7 @@ To replace a study first: `reasoning-bench report DIR --to docs/results/NAME.jso
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
 
@@ -15,19 +15,19 @@ from reasoning_bench.reporting.building.curve import curve_table
 from reasoning_bench.reporting.building.notes import legend_notes, score_notes
 from reasoning_bench.reporting.building.shifts import verdict_section
 from reasoning_bench.reporting.building.suite import suite_table
-from reasoning_bench.reporting.building.task import task_table
+from reasoning_bench.reporting.building.task import task_section, task_table
 from reasoning_bench.reporting.building.theory import theory_section
 from reasoning_bench.reporting.document import Column, Line, Medium, Table
 from reasoning_bench.reporting.figures.canvas import render
 from reasoning_bench.reporting.figures.heat_map import heat_map
 from reasoning_bench.reporting.figures.plots import by_size
-from reasoning_bench.reporting.renderers import markdown
+from reasoning_bench.reporting.renderers import markdown, terminal
 from reasoning_bench.reporting.summaries.comparisons import Comparison, summarise
 from reasoning_bench.reporting.summaries.curves import DEFAULT_TARGET, curves_of
 from reasoning_bench.reporting.summaries.rows import Row
 from reasoning_bench.reporting.summaries.statistics import Interval
 from reasoning_bench.reporting.summaries.suites import suites_of
-from reasoning_bench.reporting.text import duration, percent
+from reasoning_bench.reporting.text import duration, percent, rendered
 from reasoning_bench.reporting.wording.caveats import about_origin
 from reasoning_bench.reporting.wording.divisions import about_divisions
 from reasoning_bench.reporting.wording.labels import budget_text, row_heading
@@ -45,6 +45,7 @@ PAGES = (DOCS / "results.md", DOCS / "tables.md", DOCS.parent / "README.md")
 STUDIES = DOCS / "results"
 GENERATED_BLOCK = re.compile(r"<!-- generated: (\w+) -->\n.*?<!-- end -->", re.DOTALL)
 CLRS_STUDIES = ("clrs-shifts", "clrs-settle", "clrs", "clrs-shared", "clrs-shared-longer")
+FIRST_RUN = ("mlp", "gnn-min", "gnn-max", "gnn-sum")
 HARDER_SPLITS = ("more-objects", "larger-values")
 # The order of docs/tasks.md, in which each task asks for more structure than the one before.
 TASK_ORDER = re.findall(r"^## (.*)", (DOCS / "tasks.md").read_text(), re.MULTILINE)
@@ -56,7 +57,7 @@ Study = Sequence[Comparison]
 def main() -> None:
     """Write the pages and their pictures."""
     for page in PAGES:
-        page.write_text(filled(page.read_text()))
+        page.write_text(filled(page.read_text(), blocks()))
     sizes_by_task = {comparison.task: comparison for comparison in load("sizes")}
     pictures = {
         "heat-map": partial(heat_map, load("matrix")),
@@ -67,12 +68,12 @@ def main() -> None:
         (STUDIES / f"{name}.png").write_bytes(render(draw, "png"))
 
 
-def filled(page: str) -> str:
-    """Return the page with every generated block written afresh."""
+def filled(page: str, texts: Mapping[str, str]) -> str:
+    """Return the page with each generated block replaced by the text of its name."""
 
     def rewrite(match: re.Match[str]) -> str:
         name = match[1]
-        return f"<!-- generated: {name} -->\n{blocks()[name]}\n<!-- end -->"
+        return f"<!-- generated: {name} -->\n{texts[name]}\n<!-- end -->"
 
     return GENERATED_BLOCK.sub(rewrite, page)
 
@@ -81,6 +82,7 @@ def filled(page: str) -> str:
 def blocks() -> dict[str, str]:
     """Write every block, by its name."""
     return {
+        "first_run": first_run(),
         "theory": theory_table("theory"),
         "clrs": joined_suite_table(*CLRS_STUDIES),
         "triples_shifts": heat_maps(load("clrs")),
@@ -163,6 +165,20 @@ def texts_by_column(table: Table) -> list[list[str]]:
         entries = [line.entries[index].text for line in table.lines]
         columns.append([column.heading, *entries])
     return columns
+
+
+def first_run() -> str:
+    """Show the table that `run --task maxdiff` prints, whose cells are in the default matrix."""
+    cells = []
+    for architecture in FIRST_RUN:
+        for cell in read_study(STUDIES / "matrix.jsonl"):
+            if (cell.labels.task, cell.labels.architecture) == ("maxdiff", architecture):
+                cells.append(cell)
+    (comparison,) = summarise(cells)
+    section = task_section(comparison, comparison.task)
+    table = terminal.render_table(section.tables[0].shown_in(Medium.TERMINAL))
+    legend = section.notes[0].text
+    return f"```text\n{section.heading}\n{rendered(table)}\n\n{legend}\n```"
 
 
 def theory_table(name: str) -> str:

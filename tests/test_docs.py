@@ -15,7 +15,7 @@ from helpers import MEDIAN, ROOT, built_in, cli, environment, invoke, write
 import reasoning_bench as rb
 from reasoning_bench.reporting.figures.canvas import render
 from reasoning_bench.reporting.inspecting.pen import ANSWER
-from scripts import gallery, leaderboard, results_page
+from scripts import gallery, interval_coverage, leaderboard, results_page
 
 pytestmark = pytest.mark.page
 
@@ -93,8 +93,16 @@ def test_links_lead_somewhere(page):
 
 def test_the_results_page_says_what_the_stored_cells_hold():
     pages = [page.read_text() for page in results_page.PAGES]
-    assert set(results_page.GENERATED_BLOCK.findall("".join(pages))) == set(results_page.blocks())
-    assert [results_page.filled(page) for page in pages] == pages
+    texts = results_page.blocks()
+    assert set(results_page.GENERATED_BLOCK.findall("".join(pages))) == set(texts)
+    assert [results_page.filled(page, texts) for page in pages] == pages
+
+
+@pytest.mark.slow
+def test_the_table_of_intervals_says_what_the_simulation_gives():
+    page = interval_coverage.PAGE.read_text()
+    assert results_page.GENERATED_BLOCK.findall(page) == ["coverage"]
+    assert interval_coverage.page() == page
 
 
 def test_the_leaderboard_says_what_the_stored_cells_hold():

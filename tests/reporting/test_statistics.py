@@ -22,40 +22,18 @@ from reasoning_bench.reporting.summaries.statistics import (
     weighted_mean,
 )
 from reasoning_bench.store.evaluation import Outcomes
+from scripts.interval_coverage import (
+    ANSWERS,
+    FRACTIONAL,
+    alike,
+    coverage,
+    gap_interval,
+    score_interval,
+    steady_lead_found,
+)
 
 SIZES = [100, 1000, 10_000, 100_000]
-
-
-ANSWERS = 64  # in a problem with a fractional score
-
-
-def gap_interval(seeds, shared=0, grain=1):
-    estimates = [of_differences(differences, shared, grain=grain) for differences in seeds]
-    return over_seeds(estimates, floor=-1)
-
-
-def alike(rng, shape):
-    return rng.binomial(ANSWERS, 0.9, shape) / ANSWERS
-
-
-def widely_spread(rng, shape):
-    return rng.binomial(ANSWERS, rng.beta(2, 0.3, shape)) / ANSWERS
-
-
-def a_few_far_off(rng, shape):
-    return 1 - (rng.random(shape) < 0.03) * rng.uniform(0.2, 1, shape)
-
-
-def long_tailed(rng, shape):
-    return 1 - (rng.random(shape) < 0.1) * rng.exponential(0.15, shape).clip(0, 1)
-
-
-# Ways to draw fractional scores, with their true means.
-FRACTIONAL = {alike: 0.9, widely_spread: 2 / 2.3, a_few_far_off: 0.982, long_tailed: 0.985}
-
-
-def coverage(intervals, truth):
-    return np.mean([interval.low <= truth <= interval.high for interval in intervals])
+each_fractional_kind = pytest.mark.parametrize("kind", FRACTIONAL, ids=lambda kind: kind.name)
 
 
 @pytest.mark.parametrize("truths", [[0.5, 0.9, 0.7], [1, 0.99, 0.9] * 8])
@@ -114,35 +92,29 @@ def test_equal_models_are_seldom_called_different(seeds, problems):
         assert 1 - coverage(intervals, 0) < 0.078
 
 
-@pytest.mark.parametrize("draw", FRACTIONAL)
+@each_fractional_kind
 @pytest.mark.parametrize(("seeds", "problems"), [(1, 16), (1, 128), (2, 128), (3, 128)])
-def test_equal_models_with_fractional_scores_are_seldom_called_different(draw, seeds, problems):
-    first, second = draw(np.random.default_rng(0), (2, 400, seeds, problems))
+def test_equal_models_with_fractional_scores_are_seldom_called_different(kind, seeds, problems):
+    first, second = kind.draw(np.random.default_rng(0), (2, 400, seeds, problems))
     intervals = [gap_interval(differences, grain=1 / ANSWERS) for differences in first - second]
     assert 1 - coverage(intervals, 0) < 0.078
 
 
-@pytest.mark.parametrize("draw", FRACTIONAL)
+@each_fractional_kind
 @pytest.mark.parametrize("seeds", [1, 3])
-def test_fractional_scores_and_their_gaps_to_a_steady_rival_are_covered(draw, seeds):
+def test_fractional_scores_and_their_gaps_to_a_steady_rival_are_covered(kind, seeds):
     """Against a rival whose score never varies, the differences keep all the skew of the scores."""
-    runs = draw(np.random.default_rng(0), (500, seeds, 128))
-    truth = FRACTIONAL[draw]
-    gaps = [gap_interval(scores - truth, grain=1 / ANSWERS) for scores in runs]
+    runs = kind.draw(np.random.default_rng(0), (500, seeds, 128))
+    gaps = [gap_interval(scores - kind.truth, grain=1 / ANSWERS) for scores in runs]
     assert coverage(gaps, 0) > 0.93
 
-    means = []
-    for run in runs:
-        means.append(over_seeds([of_scores(scores, grain=1 / ANSWERS) for scores in run]))
-    assert coverage(means, truth) > 0.93
+    means = [score_interval(scores, grain=1 / ANSWERS) for scores in runs]
+    assert coverage(means, kind.truth) > 0.93
 
 
 @pytest.mark.parametrize("seeds", [1, 3])
 def test_a_steady_lead_of_half_a_point_on_128_problems_is_found(seeds):
-    """The leader gets one more answer right in about a third of the problems."""
-    runs = (np.random.default_rng(0).random((400, seeds, 128)) < 0.005 * ANSWERS) / ANSWERS
-    found = [gap_interval(differences, grain=1 / ANSWERS).low > 0 for differences in runs]
-    assert np.mean(found) > 0.95
+    assert steady_lead_found(seeds, runs=400) > 0.95
 
 
 @pytest.mark.parametrize("seeds", [1, 2, 3])
@@ -156,11 +128,11 @@ def test_the_interval_of_the_gap_between_two_suite_means_covers_the_truth():
     intervals = []
     for _ in range(500):
         estimates = []
-        for draw in FRACTIONAL:
-            differences = draw(rng, 128) - alike(rng, 128)
+        for kind in FRACTIONAL:
+            differences = kind.draw(rng, 128) - alike(rng, 128)
             estimates.append(of_differences(differences, among=len(weights), grain=1 / ANSWERS))
         intervals.append(over_seeds([weighted_mean(estimates, weights)], floor=-1))
-    truth = np.average(list(FRACTIONAL.values()), weights=weights) - FRACTIONAL[alike]
+    truth = np.average([kind.truth for kind in FRACTIONAL], weights=weights) - 0.9
     assert 0.93 < coverage(intervals, truth) < 0.98
 
 
