@@ -178,7 +178,7 @@ def test_a_division_refuses_an_architecture_that_is_not_in_it():
     [
         ("tests/store/studies-of-0.2.0/clrs-reference.jsonl", "tuned"),
         ("tests/store/studies-of-0.2.0/clrs-quick.jsonl", "open"),
-        ("docs/results/sequences.jsonl", "fixed"),
+        ("tests/store/studies-of-0.2.0/sequences.jsonl", "fixed"),
     ],
 )
 def test_a_cell_of_an_earlier_release_gets_the_division_that_it_would_have_had(study, expected):

@@ -54,7 +54,7 @@ def folder_of_0_2_0():
 
 
 def test_the_migration_of_format_2_loses_no_value():
-    for study in [*STORE.glob("format-2*"), ROOT / "docs/results/sequences.jsonl"]:
+    for study in [*STORE.glob("format-2*"), STORE / "studies-of-0.2.0/sequences.jsonl"]:
         rb.report(study).save("study.jsonl")
         migrated = {record.identity: record for record in read_study(Path("study.jsonl"))}
         texts = [path.read_text() for path in study.glob("cells/*/*.json")]
