@@ -64,7 +64,8 @@ def report(
     if not records:
         names = ", ".join(map(str, places))
         raise InputError(
-            f"there are no cells in {names}; `reasoning-bench run` stores them in --out"
+            f"there are no cells in {names}; `reasoning-bench run` stores them in --out, "
+            "and `ablate` in the folder `ablations` under it"
         )
     shown = select(records, tasks, architectures)
     for record in shown:
