@@ -169,12 +169,9 @@ def texts_by_column(table: Table) -> list[list[str]]:
 
 def first_run() -> str:
     """Show the table that `run --task maxdiff` prints, whose cells are in the default matrix."""
-    cells = []
-    for architecture in FIRST_RUN:
-        for cell in read_study(STUDIES / "matrix.jsonl"):
-            if (cell.labels.task, cell.labels.architecture) == ("maxdiff", architecture):
-                cells.append(cell)
-    (comparison,) = summarise(cells)
+    (maxdiff,) = (each for each in load("matrix") if each.task == "maxdiff")
+    cell_of = {row.label: row.first for row in maxdiff.rows}
+    (comparison,) = summarise(cell_of[architecture] for architecture in FIRST_RUN)
     section = task_section(comparison, comparison.task)
     table = terminal.render_table(section.tables[0].shown_in(Medium.TERMINAL))
     legend = section.notes[0].text

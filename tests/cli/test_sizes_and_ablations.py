@@ -74,6 +74,7 @@ def test_an_ablation_finds_the_part_that_matters_and_leaves_other_tables_alone(n
     assert without["recipe"] == whole["recipe"] and results.gaps[0]["high"] < 0
     assert "clearly falls without its sum" in str(results)
     assert "clearly falls without its sum" in str(rb.report("runs/ablations"))
+    assert not Path("runs/cells").exists()
     with pytest.raises(rb.InputError, match=r"no cells in runs.*the folder `ablations`"):
         rb.report()
     page = Path("runs/ablations/report.html").read_text()
